@@ -1,0 +1,1 @@
+"""Prefect tasks: load a batch, call the science, write to the store."""

@@ -1,0 +1,32 @@
+"""What every test can ask for: the public data, and a way to name what else it needs."""
+
+import importlib.util
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.load_profile("seeded")
+
+
+def lacking(what):
+    if os.environ.get("TEXTSPOT_NO_SKIP"):
+        pytest.fail(f"needs {what}, and TEXTSPOT_NO_SKIP allows no skip")
+    pytest.skip(f"needs {what}")
+
+
+def pytest_runtest_setup(item):
+    for marker in item.iter_markers("needs"):
+        for name in marker.args:
+            if not shutil.which(name) and not importlib.util.find_spec(name):
+                lacking(name)
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not os.environ.get("TEXTSPOT_DATA"):
+        lacking("TEXTSPOT_DATA, the folder of public data sets")
+    return Path(os.environ["TEXTSPOT_DATA"]).resolve()

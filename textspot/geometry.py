@@ -1,0 +1,80 @@
+"""Quadrilaterals: 4×2 arrays of x and y, from the text's top left, clockwise."""
+
+import math
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+def upright_box(left: float, top: float, right: float, bottom: float) -> np.ndarray:
+    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], np.float32)
+
+
+def direction(quad: ArrayLike) -> np.ndarray:
+    """The unit vector along which the text runs."""
+    corners = np.asarray(quad, float)
+    along = corners[1] - corners[0] + corners[2] - corners[3]
+    length = math.hypot(*along)
+    return along / length if length else np.array([1.0, 0.0])
+
+
+def angle_of(quad: ArrayLike) -> float:
+    """Degrees counter-clockwise, as a viewer sees them."""
+    x, y = direction(quad)
+    return math.degrees(math.atan2(-y, x)) + 0.0
+
+
+def size_of(quad: ArrayLike) -> tuple[float, float]:
+    """Length along the text, and height across it."""
+    a, b, c, d = np.asarray(quad, float).tolist()
+    return (math.dist(a, b) + math.dist(d, c)) / 2, (math.dist(a, d) + math.dist(b, c)) / 2
+
+
+def text_axes(along: ArrayLike) -> np.ndarray:
+    """Rows: the unit vectors along the text and down it. `points @ axes.T` gives text coordinates."""
+    x, y = np.asarray(along, float)
+    return np.array([[x, y], [-y, x]])
+
+
+def enclose(points: ArrayLike, along: ArrayLike) -> np.ndarray:
+    """The smallest rectangle round `points` that runs in the unit direction `along`."""
+    axes = text_axes(along)
+    turned = np.asarray(points, float).reshape(-1, 2) @ axes.T
+    return (upright_box(*turned.min(0), *turned.max(0)) @ axes).astype(np.float32)
+
+
+def portion(quad: ArrayLike, start: float, end: float, top: float = 0.0, bottom: float = 1.0) -> np.ndarray:
+    """The part of a quadrilateral between fractions of its length and height; past 0 and 1 it grows."""
+    a, b, c, d = np.asarray(quad, float)
+    u, v = upright_box(start, top, end, bottom).T[:, :, None]
+    return ((1 - v) * ((1 - u) * a + u * b) + v * ((1 - u) * d + u * c)).astype(np.float32)
+
+
+def turned_over(quad: ArrayLike) -> np.ndarray:
+    """The same quadrilateral, for text that runs the other way."""
+    return np.roll(np.asarray(quad), 2, axis=0)
+
+
+def rectify(image: np.ndarray, quad: ArrayLike, width: int, height: int) -> np.ndarray:
+    """Cut a quadrilateral out of an image as an upright `width`×`height` patch, without aliasing."""
+    corners = np.asarray(quad, np.float32)
+    limits = np.array(image.shape[1::-1])
+    low = np.clip(np.floor(corners.min(0)).astype(int) - 2, 0, limits - 1)
+    high = np.clip(np.ceil(corners.max(0)).astype(int) + 2, low + 1, limits)
+    window, corners = image[low[1] : high[1], low[0] : high[0]], corners - low
+    length, tallness = size_of(corners)
+    shrink = min(length / width, tallness / height)
+    # Halving averages exactly four pixels, and is much faster than one resize by an odd factor.
+    while shrink > 1.6 and min(window.shape[:2]) >= 2:
+        rows, columns = window.shape[0] // 2, window.shape[1] // 2
+        window = cv2.resize(window[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
+        corners, shrink = corners / 2, shrink / 2
+    # OpenCV puts whole numbers at pixel centres.
+    patch_to_window = cv2.getPerspectiveTransform(
+        upright_box(0, 0, width, height) - 0.5, corners.astype(np.float32) - 0.5
+    )
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpPerspective(
+        window, patch_to_window, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE
+    )

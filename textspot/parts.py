@@ -1,0 +1,28 @@
+"""The one table of built-in detectors and readers."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Part:
+    """`factory` is "module:class". `weights` names the model's array file that the class is built from,
+    and the module in `textspot.flows.plans` that trains it; None if the part learns nothing.
+    Raise `version` whenever the part's results change, so that stores redo them.
+    """
+
+    factory: str
+    weights: str | None
+    version: int = 1
+
+
+DETECTORS = {
+    "net": Part("textspot.detect.net:NetDetector", "net_detector"),
+    "phase": Part("textspot.detect.phase:PhaseDetector", "phase"),
+    "phase-masks": Part("textspot.detect.phase_masks:PhaseMaskDetector", "phase_masks"),
+}
+
+READERS = {
+    "net": Part("textspot.recognise.net:NetReader", "net_reader"),
+    "bof": Part("textspot.recognise.bof:BofReader", "bof"),
+    "none": Part("textspot.recognise.none:NoReader", None),
+}

@@ -1,0 +1,1 @@
+"""The monogenic signal, phase congruency and LUIFT."""

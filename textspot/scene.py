@@ -1,0 +1,118 @@
+"""The result tree, and its JSON record.
+
+Coordinates are pixels of the image as a viewer shows it: pixel (0, 0) covers the square from (0, 0)
+to (1, 1). A polygon starts at the text's top left and runs clockwise.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from textspot.protocols import Glyph
+
+Polygon = tuple[tuple[float, float], ...]
+Record = dict[str, Any]
+
+
+def as_polygon(points: Iterable[Iterable[float]]) -> Polygon:
+    """Round corners to a tenth of a pixel, so that a result equals its own record."""
+    return tuple((round(float(x), 1), round(float(y), 1)) for x, y in points)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Located:
+    text: str
+    polygon: Polygon
+    score: float = 1.0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "polygon", as_polygon(self.polygon))
+        object.__setattr__(self, "score", round(float(self.score), 4))
+
+    def __str__(self) -> str:
+        return self.text
+
+    def to_record(self) -> Record:
+        return {"text": self.text, "polygon": [list(point) for point in self.polygon], "score": self.score}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Char(_Located):
+    """One character, as the reader saw it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Word(_Located):
+    """One word. `raw` is its text before correction; `text` is empty if it cannot be read."""
+
+    raw: str = ""
+    chars: tuple[Char, ...] = field(default=(), repr=False)
+    glyphs: tuple[Glyph, ...] = field(default=(), repr=False, compare=False)
+
+    def to_record(self) -> Record:
+        return super().to_record() | {"raw": self.raw, "chars": [char.to_record() for char in self.chars]}
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> Word:
+        chars = tuple(Char(**_located_fields(char)) for char in record.get("chars", ()))
+        return cls(**_located_fields(record), raw=record.get("raw", ""), chars=chars)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Line(_Located):
+    """Words on one baseline, in reading order. `angle` is in degrees, counter-clockwise."""
+
+    angle: float = 0.0
+    words: tuple[Word, ...] = field(default=(), repr=False)
+
+    def to_record(self) -> Record:
+        return super().to_record() | {"angle": self.angle, "words": [word.to_record() for word in self.words]}
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> Line:
+        words = tuple(Word.from_record(word) for word in record.get("words", ()))
+        return cls(**_located_fields(record), angle=record.get("angle", 0.0), words=words)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scene:
+    """The text of one image, as lines in reading order."""
+
+    source: str = ""
+    page: int | None = None
+    width: int
+    height: int
+    lines: tuple[Line, ...] = ()
+
+    @property
+    def text(self) -> str:
+        return "\n".join(line.text for line in self.lines if line.text)
+
+    @property
+    def words(self) -> tuple[Word, ...]:
+        return tuple(word for line in self.lines for word in line.words)
+
+    def __str__(self) -> str:
+        return self.text
+
+    def to_record(self) -> Record:
+        page = {} if self.page is None else {"page": self.page}
+        lines = [line.to_record() for line in self.lines]
+        return {"source": self.source, **page, "width": self.width, "height": self.height, "lines": lines}
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> Scene:
+        return cls(
+            source=record.get("source", ""),
+            page=record.get("page"),
+            width=record["width"],
+            height=record["height"],
+            lines=tuple(Line.from_record(line) for line in record["lines"]),
+        )
+
+
+def _located_fields(record: Mapping[str, Any]) -> Record:
+    return {"text": record.get("text", ""), "polygon": record["polygon"], "score": record.get("score", 1.0)}

@@ -1,0 +1,55 @@
+"""Named intermediates of reading one image, which a flow can store or picture without the science knowing."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Protocol
+
+import numpy as np
+
+Arrays = Mapping[str, np.ndarray]
+
+
+class Checkpoint(Protocol):
+    """Where a long fit leaves its state, to go on from there after a crash."""
+
+    def load(self) -> Arrays | None: ...
+
+    def save(self, state: Arrays) -> None: ...
+
+
+class Observer:
+    """Sees the stages of one image. This base keeps nothing."""
+
+    def stage(self, name: str, depends_on: object, compute: Callable[[], Arrays]) -> Arrays:
+        return compute()
+
+    def picture(self, name: str, draw: Callable[[], np.ndarray]) -> None:
+        pass
+
+
+_NOBODY = Observer()
+_observer: ContextVar[Observer] = ContextVar("observer", default=_NOBODY)
+
+
+@contextmanager
+def observed_by(observer: Observer) -> Iterator[None]:
+    token = _observer.set(observer)
+    try:
+        yield
+    finally:
+        _observer.reset(token)
+
+
+def stage(name: str, depends_on: object, compute: Callable[[], Arrays]) -> Arrays:
+    """Compute a stage, or take it from the observer's store.
+
+    `depends_on` holds all that decides the result apart from the image: the stage's version, its
+    parameters, the weights it uses, and the same for the stages before it.
+    """
+    return _observer.get().stage(name, depends_on, compute)
+
+
+def picture(name: str, draw: Callable[[], np.ndarray]) -> None:
+    """Offer a grey or RGB uint8 picture of a stage. It is drawn only if a report asks."""
+    _observer.get().picture(name, draw)
