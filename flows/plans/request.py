@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from textspot.datasets.labels import Dataset, Kind, Sample
 from textspot.datasets.synthetic.fonts import Font
-from textspot.model import Model
+from textspot.models import Model
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,108 @@
+"""The whole reading of one image: detect, read, correct, arrange."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from textspot import geometry, layout, pixels
+from textspot.errors import UsageError
+from textspot.models import Model
+from textspot.parts import DETECTORS, READERS, Part
+from textspot.protocols import Detector, LocatedWord, Reader
+from textspot.recognise.correction import Corrector
+from textspot.scene import Scene
+
+
+class Spotter:
+    """Loads a model once and reads many images. It can be shared by threads and sent to a process.
+
+    `detector` and `reader` are names or your own objects; the model names the defaults. `lexicon`,
+    a file or some words, replaces the built-in dictionary, and `correct=False` turns correction off.
+    """
+
+    def __init__(
+        self,
+        detector: str | Detector | None = None,
+        reader: str | Reader | None = None,
+        model: str | os.PathLike[str] | Model | None = None,
+        *,
+        lexicon: str | os.PathLike[str] | Iterable[str] | None = None,
+        correct: bool = True,
+    ) -> None:
+        self.model = model if isinstance(model, Model) else Model.load(model)
+        self.detector_choice = self.model.detector if detector is None else detector
+        self.reader_choice = self.model.reader if reader is None else reader
+        self.lexicon = None if lexicon is None else _lexicon_words(lexicon)
+        self.correct = correct
+        self.detector: Detector = self._build("detector", self.detector_choice, DETECTORS)
+        self.reader: Reader = self._build("reader", self.reader_choice, READERS)
+        self._corrector = Corrector(self.lexicon) if correct else None
+
+    def read(self, image: pixels.Source, *, cropped: bool = False) -> Scene:
+        """Read a path, bytes, a PIL image or an array. With `cropped`, the whole image is one word."""
+        rgb = pixels.load(image)
+        height, width = rgb.shape[:2]
+        located = [_whole(width, height)] if cropped else self.detector.detect(rgb)
+        words = [replace(word, raw=word.raw or word.text) for word in self.reader.read(rgb, located)]
+        if self._corrector:
+            words = [corrected for word in words for corrected in self._corrector.correct(word)]
+        return Scene(source=pixels.name_of(image), width=width, height=height, lines=layout.arrange(words))
+
+    __call__ = read
+
+    def identity(self) -> tuple[object, ...]:
+        """All that decides a result apart from the image, for a store to hash."""
+        detector = self._identity(self.detector_choice, DETECTORS)
+        return detector, self._identity(self.reader_choice, READERS), self.correct, self.lexicon
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Loaded networks do not pickle; the other side builds them again.
+        return _rebuild, (self.detector_choice, self.reader_choice, self.model, self.lexicon, self.correct)
+
+    def _build(self, role: str, choice: object, table: Mapping[str, Part]) -> Any:
+        if not isinstance(choice, str):
+            return choice
+        if choice not in table:
+            raise UsageError(f"there is no {role} {choice!r}; choose from {', '.join(table)}")
+        part = table[choice]
+        if part.weights is None:
+            return resolve_name(part.factory)()
+        if part.weights not in self.model.files:
+            raise UsageError(
+                f"the model has no {role} {choice!r}; `textspot train --{role} {choice}` makes one"
+            )
+        return resolve_name(part.factory)(self.model.weights(part.weights))
+
+    def _identity(self, choice: object, table: Mapping[str, Part]) -> object:
+        if not isinstance(choice, str):
+            return choice
+        part = table[choice]
+        return part, part.weights and self.model.digest(part.weights)
+
+
+def read(image: pixels.Source, *, cropped: bool = False, **options: Any) -> Scene:
+    """Read one image. `options` are those of `Spotter`; keep a `Spotter` to use them on many images."""
+    return (Spotter(**options) if options else _default_spotter()).read(image, cropped=cropped)
+
+
+@cache
+def _default_spotter() -> Spotter:
+    return Spotter()
+
+
+def _rebuild(detector: Any, reader: Any, model: Model, lexicon: Any, correct: bool) -> Spotter:
+    return Spotter(detector, reader, model, lexicon=lexicon, correct=correct)
+
+
+def _whole(width: int, height: int) -> LocatedWord:
+    return LocatedWord(geometry.upright_box(0, 0, width, height))
+
+
+def _lexicon_words(lexicon: str | os.PathLike[str] | Iterable[str]) -> tuple[str, ...]:
+    if isinstance(lexicon, str | os.PathLike):
+        return tuple(Path(lexicon).read_text(encoding="utf-8-sig").split())
+    return tuple(lexicon)
