@@ -1,0 +1,5 @@
+import sys
+
+from textspot.cli import main
+
+sys.exit(main())

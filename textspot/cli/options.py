@@ -1,0 +1,57 @@
+"""Options that several commands share. Name the parameter as the option: `model: options.Model = None`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from textspot.parts import DETECTORS, READERS
+
+Detector = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help=f"What finds the words: {', '.join(DETECTORS)}. The model names the default.",
+        autocompletion=lambda: list(DETECTORS),
+    ),
+]
+Reader = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help=f"What reads the words: {', '.join(READERS)}. The model names the default.",
+        autocompletion=lambda: list(READERS),
+    ),
+]
+Model = Annotated[Path | None, Option(metavar="DIR", help="A model folder, in place of the shipped model.")]
+Lexicon = Annotated[
+    Path | None, Option(metavar="FILE", help="A list of words, in place of the built-in dictionary.")
+]
+Correct = Annotated[bool, Option("--correct/--no-correct", help="Correct doubtful words by the dictionary.")]
+Cropped = Annotated[bool, Option("--cropped", help="Each image is one word.")]
+Threads = Annotated[
+    int | None, Option(min=1, metavar="N", help="How many threads to use. The default is the usable cores.")
+]
+Draw = Annotated[Path | None, Option(metavar="DIR", help="Draw the results on each image, into this folder.")]
+
+Plates = Annotated[bool, Option("--plates", help="Read licence plates only.")]
+Locator = Annotated[
+    str,
+    Option(
+        metavar="NAME", help="What finds the plates: text, sift.", autocompletion=lambda: ["text", "sift"]
+    ),
+]
+Pattern = Annotated[
+    list[str] | None,
+    Option(metavar="AA99AAA", help="A form of plate: A is a letter, 9 a digit, ? either. May be repeated."),
+]
+
+Store = Annotated[str | None, Option(metavar="PATH_OR_URL", help="Where results and intermediates are kept.")]
+Workers = Annotated[
+    int | None,
+    Option(min=1, metavar="N", help="The size of the local cluster. The default is the usable cores."),
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="A running Dask scheduler, in place of a local cluster.")
+]
+Json = Annotated[bool, Option("--json", help="Print the outcome as one line of JSON.")]
