@@ -1,0 +1,65 @@
+"""The materials that the renderer draws from."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.random import Generator
+
+from textspot.datasets.synthetic import phrases
+from textspot.datasets.synthetic.chance import pick
+from textspot.datasets.synthetic.fonts import Font, has_characters, has_lower_case
+from textspot.errors import UsageError
+
+_RARE_STYLES = ("italic", "oblique", "thin", "hairline", "light")
+
+
+@dataclass(frozen=True)
+class Kit:
+    """Fonts, RGB photos without text, the characters to draw, and words to use in place of English."""
+
+    fonts: Sequence[Font]
+    photos: Sequence[np.ndarray] = field(default=(), repr=False)
+    alphabet: str = phrases.LATIN
+    words: Sequence[str] = field(default=(), repr=False)
+
+    @cached_property
+    def _families(self) -> list[list[Font]]:
+        """Fonts by the first word of their family, so that a family of sixty styles counts as one."""
+        families = defaultdict(list)
+        for font in self.fonts:
+            rare = any(word in f"{font.family} {font.style}".lower() for word in _RARE_STYLES)
+            families[font.family.partition(" ")[0]] += [font] * (1 if rare else 4)
+        # Large families are the workhorses that signs use most.
+        return [fonts for fonts in families.values() for _ in range(1 + min(len(fonts) // 12, 2))]
+
+    def font_for(self, rng: Generator, text: str) -> Font | None:
+        """A random font that can draw `text`."""
+        for _ in range(8):
+            if can_draw(font := pick(rng, pick(rng, self._families)), text):
+                return font
+        able = [font for font in self.fonts if has_characters(font, text[:1]) and can_draw(font, text)]
+        return pick(rng, able) if able else None
+
+    def phrase(self, rng: Generator, count: int, font: Font | None = None) -> tuple[list[str], Font]:
+        """`count` tokens in one letter case, and a font for them: `font` if it will do."""
+        for _ in range(200):
+            case = pick(rng, ("upper", "upper", "upper", "title", "title", "lower", "lower"))
+            tokens = [phrases.token(rng, self.alphabet, self.words, case) for _ in range(count)]
+            text = "".join(tokens)
+            if chosen := font if font and can_draw(font, text) else self.font_for(rng, text):
+                return tokens, chosen
+            count = max(count - 1, 1)
+        raise UsageError(f"none of the {len(self.fonts)} fonts can draw the alphabet {self.alphabet[:40]!r}")
+
+    def foreign_phrase(self, rng: Generator) -> tuple[list[str], Font] | None:
+        """A token in a script outside the alphabet, if a font has one."""
+        text = phrases.foreign_token(rng)
+        font = None if any(char in self.alphabet for char in text) else self.font_for(rng, text)
+        return ([text], font) if font else None
+
+
+def can_draw(font: Font, text: str) -> bool:
+    return has_characters(font, text) and (text == text.upper() or has_lower_case(font))

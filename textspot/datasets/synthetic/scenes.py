@@ -1,0 +1,207 @@
+"""Whole scenes: signs and loose lines of text on a ground, with the exact ink of each character."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from textspot import geometry
+from textspot.datasets.labels import Label
+from textspot.datasets.synthetic import camera, grounds, paint
+from textspot.datasets.synthetic.chance import log_uniform, pick, whole
+from textspot.datasets.synthetic.kit import Kit
+from textspot.datasets.synthetic.typeset import Lettering, random_setting, set_line, shift
+from textspot.scene import Char, as_polygon
+
+_LONE_MARKS = "&@#%$£€¥?"
+
+
+@dataclass(frozen=True)
+class SceneStyle:
+    # The font size's range, in pixels. Capitals are about 0.7 of it tall.
+    smallest: float = 20.0
+    largest: float = 160.0
+    # At most this many blocks of text; fewer if they do not fit.
+    blocks: int = 5
+    # The share of blocks that are turned by up to `max_angle` degrees; the others are nearly upright.
+    turned: float = 0.25
+    max_angle: float = 45.0
+    # The shares of lines with an outline, relief or the like, and of blocks in a script outside the alphabet.
+    effects: float = 0.15
+    foreign: float = 0.0
+    # At most this many shapes that are not text.
+    clutter: int = 5
+    # Whether to add light, blur, noise and JPEG.
+    photographed: bool = True
+
+
+@dataclass(frozen=True)
+class RenderedScene:
+    """`char_map` is 0 off the ink and n on the nth character, counted through all labels."""
+
+    image: np.ndarray
+    labels: tuple[Label, ...]
+    char_map: np.ndarray
+
+
+@dataclass(frozen=True)
+class _Block:
+    """Lines, each with its transform into the block's ems, and the rectangle round them."""
+
+    lines: list[tuple[Lettering, np.ndarray]]
+    outline: np.ndarray
+    readable: bool
+
+
+def render_scene(
+    rng: Generator, kit: Kit, width: int = 640, height: int = 480, style: SceneStyle | None = None
+) -> RenderedScene:
+    style = style or SceneStyle()
+    image = grounds.ground(rng, kit.photos, width, height)
+    for _ in range(whole(rng, 0, style.clutter)):
+        grounds.draw_clutter(rng, image, log_uniform(rng, 10, 90))
+    char_map = np.zeros((height, width), np.int16)
+    labels: list[Label] = []
+    taken: list[np.ndarray] = []
+    sizes = [log_uniform(rng, style.smallest, style.largest) for _ in range(whole(rng, 1, style.blocks))]
+    for em in sorted(sizes, reverse=True):
+        block = _compose(rng, kit, style, em, max(width, height) / em, min(width, height) / em)
+        if placed := _place(rng, block, style, em, (width, height), taken):
+            _paint_block(rng, image, char_map, labels, block, style, *placed)
+    return RenderedScene(
+        camera.photograph(rng, image) if style.photographed else image, tuple(labels), char_map
+    )
+
+
+def _compose(rng: Generator, kit: Kit, style: SceneStyle, em: float, length: float, depth: float) -> _Block:
+    """Stack lines that suit a space of `length` by `depth` ems."""
+    paragraph = rng.random() < 0.12
+    line_count = min(
+        whole(rng, 4, 12) if paragraph else pick(rng, (1, 1, 1, 2, 2, 3, 4)), int(depth / 1.3) or 1
+    )
+    token_limit = min(7 if paragraph else 3, int(length / 4.5) or 1)
+    foreign = rng.random() < style.foreign
+    align, leading = pick(rng, (0, 0, 0.5, 0.5, 1)), log_uniform(rng, 0.06, 0.7)
+    setting, font, scale, bottom = random_setting(rng), None, 1.0, 0.0
+    lines, readable = [], True
+    for number in range(line_count):
+        if number and not paragraph and rng.random() < 0.35:
+            setting, font, scale = (
+                random_setting(rng),
+                None,
+                max(log_uniform(rng, 0.4, 1), style.smallest / em),
+            )
+        phrase = kit.foreign_phrase(rng) if foreign else None
+        if number == 0:
+            foreign, readable = phrase is not None, phrase is None
+        elif foreign and phrase is None:
+            break
+        tokens, font = phrase or kit.phrase(
+            rng, token_limit if paragraph else whole(rng, 1, token_limit), font
+        )
+        tokens[0] = tokens[0][: max(round(2 * length), 1)]
+        line = set_line(rng, tokens, font, em * scale, setting)
+        corners = line.corners(shift(0, 0, scale)).reshape(-1, 2)
+        (left, top), (right, end) = corners.min(0), corners.max(0)
+        lines.append((line, shift(-left - align * (right - left), bottom - top, scale)))
+        bottom += end - top + leading * scale
+    points = np.concatenate([line.corners(transform) for line, transform in lines]).reshape(-1, 2)
+    margin = np.array([log_uniform(rng, 0.1, 1.2), log_uniform(rng, 0.1, 0.9)]) * min(depth / 4, 1)
+    return _Block(lines, geometry.upright_box(*(points.min(0) - margin), *(points.max(0) + margin)), readable)
+
+
+def _place(
+    rng: Generator,
+    block: _Block,
+    style: SceneStyle,
+    em: float,
+    size: tuple[int, int],
+    taken: list[np.ndarray],
+) -> tuple[np.ndarray, float] | None:
+    """A transform from the block's ems to a free place, and the font size there."""
+    turned = rng.random() < style.turned
+    angle = np.radians(rng.uniform(-style.max_angle, style.max_angle) if turned else rng.normal(0, 2))
+    view = np.array([[np.cos(angle), np.sin(angle), 0], [-np.sin(angle), np.cos(angle), 0], [0, 0, 1]])
+    if rng.random() < 0.4:
+        lean = np.eye(3)
+        lean[0, 1] = rng.normal(0, 0.1)
+        lean[2, :2] = rng.uniform(-0.35, 0.35, 2) * [1, 0.5] / np.ptp(block.outline, axis=0)
+        view = view @ lean
+    view = view @ shift(*-block.outline.mean(0))
+    outline = cv2.perspectiveTransform(block.outline[None], view)[0]
+    em = min(em, *(0.98 * np.array(size) / np.ptp(outline, axis=0)))
+    for _ in range(12):
+        if em < 0.8 * style.smallest:
+            break
+        corner = rng.random(2) * (size - np.ptp(outline, axis=0) * em) - outline.min(0) * em
+        spot = (outline * em + corner).astype(np.float32)
+        if not any(cv2.intersectConvexConvex(spot, other)[0] > 0 for other in taken):
+            taken.append(spot)
+            return shift(*corner, em) @ view, em
+        em *= 0.95
+    return None
+
+
+def _paint_block(
+    rng: Generator,
+    image: np.ndarray,
+    char_map: np.ndarray,
+    labels: list[Label],
+    block: _Block,
+    style: SceneStyle,
+    transform: np.ndarray,
+    em: float,
+) -> None:
+    outline = cv2.perspectiveTransform(block.outline[None], transform)[0]
+    window = paint.window_round(outline, 0, image)
+    assert window, "a placed block lies inside the image"
+    behind = image[window]
+    if rng.random() < (0.85 if cv2.meanStdDev(behind)[1].mean() > 30 else 0.3):
+        behind = _paint_panel(rng, behind, outline - [window[1].start, window[0].start], em)
+    finish = paint.random_finish(rng, behind, style.effects)
+    count = sum(len(label.chars) for label in labels)
+    for line, to_block in block.lines:
+        if rng.random() < 0.15:
+            finish = paint.random_finish(rng, behind, style.effects)
+        to_image = transform @ to_block
+        if painted := paint.paint_line(rng, image, line, to_image, em * to_block[0, 0], finish):
+            touched, cover = painted
+            owners = paint.project(line.owners, to_image @ line.to_ems, touched, cv2.INTER_NEAREST)
+            np.copyto(char_map[touched], owners.astype(np.int16) + count, where=(cover > 0.5) & (owners > 0))
+            labels += _word_labels(line, to_image, block.readable)
+            count += len(line.boxes)
+
+
+def _paint_panel(rng: Generator, image: np.ndarray, outline: np.ndarray, em: float) -> np.ndarray:
+    """Put up a signboard, and give its surface."""
+    height, width = image.shape[:2]
+    surface = grounds.plain_surface(rng, width, height)
+    corners = [outline.round().astype(np.int32)]
+    cover = cv2.fillPoly(np.zeros((height, width), np.uint8), corners, 255, cv2.LINE_AA)
+    paint.blend(image, surface, cover.astype(np.float32) / 255)
+    if rng.random() < 0.45:
+        cv2.polylines(
+            image,
+            corners,
+            True,
+            grounds.random_colour(rng),
+            int(em * rng.uniform(0.02, 0.1)) + 1,
+            cv2.LINE_AA,
+        )
+    return surface
+
+
+def _word_labels(line: Lettering, transform: np.ndarray, readable: bool) -> list[Label]:
+    corners = line.corners(transform)
+    labels, start = [], 0
+    for text in line.tokens:
+        quads = corners[start : start + len(text)]
+        start += len(text)
+        chars = tuple(
+            Char(text=char, polygon=as_polygon(quad)) for char, quad in zip(text, quads, strict=True)
+        )
+        box = geometry.enclose(quads, geometry.direction(quads.sum(0)))
+        stray = not any(char.isalnum() or char in _LONE_MARKS for char in text)
+        labels.append(Label(as_polygon(box), text if readable else "", stray, chars))
+    return labels

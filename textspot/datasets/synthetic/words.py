@@ -1,0 +1,98 @@
+"""Small pictures of one word or a few, among their neighbours, for training a reader."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from textspot import geometry
+from textspot.datasets.synthetic import camera, grounds, paint
+from textspot.datasets.synthetic.chance import log_uniform, pick, whole
+from textspot.datasets.synthetic.kit import Kit
+from textspot.datasets.synthetic.typeset import Lettering, random_setting, set_line, shift
+
+_INK_HEIGHT = 26
+_MARGIN = 10
+_SHEET_EM = 40
+
+
+@dataclass(frozen=True)
+class RenderedWord:
+    """`box` hugs the ink of `text`. If `readable` is false, the text is in a script outside the alphabet."""
+
+    image: np.ndarray
+    box: np.ndarray
+    text: str
+    readable: bool = True
+
+
+def render_word(rng: Generator, kit: Kit, foreign: bool = False) -> RenderedWord:
+    phrase = kit.foreign_phrase(rng) if foreign else None
+    count = 1 if phrase else pick(rng, (1,) * 12 + (2, 2, 3))
+    before, after = (0, 0) if phrase else (int(rng.random() < 0.15), int(rng.random() < 0.15))
+    tokens, font = phrase or kit.phrase(rng, before + count + after)
+    before = min(before, len(tokens) - 1)
+    chosen = tokens[before : before + count]
+    setting = random_setting(rng)
+    line = set_line(rng, tokens, font, _SHEET_EM, setting)
+    first = sum(map(len, tokens[:before]))
+    own = slice(first, first + sum(map(len, chosen)))
+
+    transform, em, length = _frame(rng, line, own)
+    width, height = round(length) + 2 * _MARGIN, _INK_HEIGHT + 2 * _MARGIN
+    image = _ground(rng, kit, width, height)
+    finish = paint.random_finish(rng, image[_MARGIN:-_MARGIN])
+    paint.paint_line(rng, image, line, transform, em, finish)
+    if rng.random() < 0.25:
+        # The line itself, slid along, stands in for the lines above and below.
+        for side in pick(rng, ((-1,), (1,), (-1, 1))):
+            step = side * (np.ptp(line.boxes[:, 1::2]) * line.to_ems[1, 1] + rng.uniform(0.03, 0.3))
+            paint.paint_line(rng, image, line, transform @ shift(rng.uniform(-2, 2), step), em, finish)
+    if rng.random() < 0.12:
+        _rule(rng, image, finish.colour)
+    if rng.random() < 0.55:
+        image = camera.compress(rng, image, log_uniform(rng, 1, 3.2) if rng.random() < 0.6 else 1)
+    box = geometry.upright_box(_MARGIN, _MARGIN, _MARGIN + length, _MARGIN + _INK_HEIGHT)
+    return RenderedWord(image, box, " ".join(chosen), phrase is None)
+
+
+def render_non_word(rng: Generator, kit: Kit) -> RenderedWord:
+    """What a detector may mistake for a word."""
+    width, height = round(_INK_HEIGHT * log_uniform(rng, 0.6, 7)) + 2 * _MARGIN, _INK_HEIGHT + 2 * _MARGIN
+    image = grounds.ground(rng, kit.photos, width, height)
+    for _ in range(pick(rng, (0, 0, 1, 2))):
+        grounds.draw_clutter(rng, image, rng.uniform(15, 30))
+    return RenderedWord(image, geometry.upright_box(_MARGIN, _MARGIN, width - _MARGIN, height - _MARGIN), "")
+
+
+def _frame(rng: Generator, line: Lettering, own: slice) -> tuple[np.ndarray, float, float]:
+    """A slightly oblique view that brings some characters to the standard height; their size and length."""
+    view = np.eye(3)
+    corners = line.corners(view)[own].reshape(-1, 2)
+    if rng.random() < 0.35:
+        length = max(np.ptp(corners[:, 0]), 1.5)
+        view[0, 1], view[1, 0] = rng.normal(0, 0.12), rng.normal(0, 0.15) / length
+        view[2, 0] = rng.uniform(-0.35, 0.35) / max(length, np.ptp(line.boxes[:, ::2]) * line.to_ems[0, 0])
+        view = view @ shift(*-corners.mean(0))
+        corners = line.corners(view)[own].reshape(-1, 2)
+    low, high = corners.min(0), corners.max(0)
+    # A dash or a full stop is not blown up to the full height.
+    em = _INK_HEIGHT / max(high[1] - low[1], 0.45)
+    top = _MARGIN + (_INK_HEIGHT - em * (high[1] + low[1])) / 2
+    return shift(_MARGIN - em * low[0], top, em) @ view, em, em * (high[0] - low[0])
+
+
+def _ground(rng: Generator, kit: Kit, width: int, height: int) -> np.ndarray:
+    surface = grounds.plain_surface(rng, width, height)
+    if rng.random() < 0.35:
+        busy = grounds.ground(rng, kit.photos, width, height)
+        paint.blend(surface, busy, np.full((height, width), rng.uniform(0.15, 0.9), np.float32))
+    return surface
+
+
+def _rule(rng: Generator, image: np.ndarray, colour: grounds.Colour) -> None:
+    """An underline, or the edge of a sign or plate close to the word."""
+    for _ in range(whole(rng, 1, 3)):
+        view = pick(rng, (image, image[::-1], image.swapaxes(0, 1), image.swapaxes(0, 1)[::-1]))
+        end = whole(rng, 4, _MARGIN - 2)
+        view[pick(rng, (0, end - 1, end - 3)) : end] = pick(rng, (colour, grounds.random_colour(rng)))
