@@ -18,6 +18,7 @@ _SUFFIXES = {".ttf", ".otf", ".ttc"}
 # Families whose letters are ornaments, keys or formula symbols, though they are named like letters.
 _NOT_LETTERS = ("math", "initials", "keyboard", "symbol", "emoji", "last resort", "cmex", "cmsy", "cmmi")
 _CACHED_SIZES = 60
+_PROOF_SIZE = 40
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Font:
 
 
 class Shape(NamedTuple):
-    """A character's coverage (uint8), its corner's offset from the pen on the baseline, and the pen's step."""
+    """A character's coverage (uint8), its corner's offset from the pen, and the pen's step."""
 
     ink: np.ndarray
     left: int
@@ -69,7 +70,20 @@ def _open(path: Path) -> Font | None:
 
 def has_characters(font: Font, text: str) -> bool:
     known = _coverage(font.path)
-    return all(char == " " or (ord(char) < len(known) and known[ord(char)]) for char in text)
+    return all(ord(char) < len(known) and known[ord(char)] and _leaves_ink(font.path, char) for char in text)
+
+
+def can_draw(font: Font, text: str) -> bool:
+    """Whether the font has every character of `text`, in the letter case that is written."""
+    only_case = _only_case(font)
+    return has_characters(font, text) and text == {"upper": text.upper(), "lower": text.lower()}.get(
+        only_case, text
+    )
+
+
+@lru_cache(maxsize=200_000)
+def _leaves_ink(path: str, char: str) -> bool:
+    return bool(_cached_shape(path, char, _PROOF_SIZE).ink.any())
 
 
 @cache
@@ -80,12 +94,16 @@ def _coverage(path: str) -> bytes:
 
 
 @cache
-def has_lower_case(font: Font) -> bool:
-    """False for fonts that draw a, b, c as capitals, large or small."""
-    if not has_characters(font, "gpx"):
-        return True
-    bottoms = [glyph.top + len(glyph.ink) for glyph in (shape(font, char, 40) for char in "gpx")]
-    return min(bottoms[:2]) > bottoms[2] + 2
+def _only_case(font: Font) -> str:
+    """Some fonts draw both cases as "upper", or as "lower". Empty for the others."""
+    if not has_characters(font, "gpxP"):
+        return ""
+    g, p, x, capital_p = (
+        glyph.top + len(glyph.ink) for glyph in (shape(font, c, _PROOF_SIZE) for c in "gpxP")
+    )
+    if min(g, p) <= x + 2:
+        return "upper"
+    return "lower" if capital_p >= p else ""
 
 
 def shape(font: Font, char: str, em: int) -> Shape:
@@ -104,6 +122,6 @@ def _shape(path: str, char: str, em: int) -> Shape:
 _cached_shape = lru_cache(maxsize=80_000)(_shape)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def _face(path: str, em: int) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(path, em, layout_engine=ImageFont.Layout.BASIC)

@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from textspot.datasets.synthetic import phrases
 from textspot.datasets.synthetic.chance import pick
-from textspot.datasets.synthetic.fonts import Font, has_characters, has_lower_case
+from textspot.datasets.synthetic.fonts import Font, can_draw
 from textspot.errors import UsageError
 
 _RARE_STYLES = ("italic", "oblique", "thin", "hairline", "light")
@@ -59,7 +59,3 @@ class Kit:
         text = phrases.foreign_token(rng)
         font = None if any(char in self.alphabet for char in text) else self.font_for(rng, text)
         return ([text], font) if font else None
-
-
-def can_draw(font: Font, text: str) -> bool:
-    return has_characters(font, text) and (text == text.upper() or has_lower_case(font))

@@ -23,14 +23,15 @@ _FORMS = {
     "times": "9:99 99:99 99:99 99:99:99 9am 9pm 9:99am 99:99pm 9.99pm 99:99-99:99 9am-9pm 99/99/9999 "
     "99.99.9999 9999-99-99 99/99/99 9:99PM 9AM 24/7",
     "measures": "9kg 999g 99ml 9.9L 99km 99m 99mm 9.9m 99km/h 99mph 999V 99W 9GB 99cm 9ft 9' 9\" 99Hz 9a 9b",
-    "codes": "999-9999 999-999-9999 (999) +99 A9 A99 A999 AA9 9AA 9A AA-999 AA-9999 A9-99 XXXX XXXXXX XXXXXXXX "
+    "codes": "999-9999 999-999-9999 (999) +99 A9 A99 A999 AA9 9AA 9A AA-999 AA-9999 A9-99 XXXX XXXXXX "
     "XXX-XXX XXXX-XXXX AAA-9999 AA99-A9 a9.9.9 AA/999 A&A A.A. A.A.A. AA999AA-9AA/AAA aa99aa Aa9aA9 AA_99 "
-    "AA:9999 A9A9A9 99A-999",
+    "XXXXXXXX AA:9999 A9A9A9 99A-999",
     "plates": "AA99AAA AAA9999 9AAA999 AAA999 999AAA AA999AA AA-999-AA AAA-9999 99-AAA-9 9AA9999 AA99999 "
     "A999AA XXXXXXX XXXXXX AA-AA999 AA-999AA AA99 AAA",
-    "addresses": "www.w.com www.w.co.uk w.com w.org w@w.com @w #w w.de w_w w/w http://w.net w-w w-w w's w's w&w",
+    "addresses": "www.w.com www.w.co.uk w.com w.org w@w.com @w #w w.de w_w w/w http://w.net "
+    "w-w w-w w's w's w&w",
 }
-_FORM_LISTS = [forms.split() for forms in _FORMS.values()]
+_FORM_LISTS = [(kind, forms.split()) for kind, forms in _FORMS.items()]
 _WRAPPERS = ["{}."] * 6 + ["{},"] * 6 + ["{}:", "{}!", "{}?"] * 3 + ["({})", '"{}"', "'{}'"] * 2
 _WRAPPERS += ["{};", "{}...", "[{}]", "({}", "{})", "{}*", "-{}", "{}-", "{}®", "©{}", "¿{}?", "¡{}!", "«{}»"]
 _ACCENTED_LANGUAGES = ("fr", "de", "es", "pt", "it")
@@ -60,7 +61,7 @@ def foreign_token(rng: Generator) -> str:
 def _any_token(rng: Generator, alphabet: str, words: Sequence[str], case: str) -> str:
     kind = rng.random()
     if kind < 0.22:
-        return _fill(rng, pick(rng, pick(rng, _FORM_LISTS)), words)
+        return _filled_form(rng, words)
     if kind < 0.25:
         return pick(rng, alphabet if rng.random() < 0.4 else string.digits + string.ascii_uppercase + "&&a")
     if kind < 0.28:
@@ -85,8 +86,10 @@ def _scramble(rng: Generator, characters: Sequence[str], shortest: int, longest:
     return "".join(pick(rng, characters) for _ in range(whole(rng, shortest, longest)))
 
 
-def _fill(rng: Generator, form: str, words: Sequence[str]) -> str:
-    if form in _FORM_LISTS[-1]:
+def _filled_form(rng: Generator, words: Sequence[str]) -> str:
+    kind, forms = pick(rng, _FORM_LISTS)
+    form = pick(rng, forms)
+    if kind == "addresses":
         head, *parts = form.replace("www", "\0").split("w")
         return (head + "".join(_word(rng, words)[:8] + part for part in parts)).replace("\0", "www")
     slots = {
@@ -95,7 +98,7 @@ def _fill(rng: Generator, form: str, words: Sequence[str]) -> str:
         "X": string.ascii_uppercase + string.digits * 2,
         "$": "$$$££€€€¥",
     }
-    if form in _FORM_LISTS[4]:
+    if kind == "codes":
         slots["a"] = string.ascii_lowercase
     # The A of AM is meant.
     body, ending = (form[:-2], "AM") if form.endswith("AM") else (form, "")

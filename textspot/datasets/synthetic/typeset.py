@@ -50,7 +50,7 @@ class Lettering:
 
 def random_setting(rng: Generator) -> Setting:
     spacing = rng.random()
-    tracking = rng.uniform(-0.03, 0.06) if spacing < 0.76 else log_uniform(rng, 0.05, 0.5)
+    tracking = rng.uniform(-0.03, 0.06) if spacing < 0.8 else log_uniform(rng, 0.04, 0.45)
     if spacing < 0.08:
         tracking = rng.uniform(-0.09, -0.03)
     return Setting(

@@ -51,7 +51,7 @@ def render_word(rng: Generator, kit: Kit, foreign: bool = False) -> RenderedWord
     if rng.random() < 0.12:
         _rule(rng, image, finish.colour)
     if rng.random() < 0.55:
-        image = camera.compress(rng, image, log_uniform(rng, 1, 3.2) if rng.random() < 0.6 else 1)
+        image = camera.compress(rng, image, log_uniform(rng, 1, 3) if rng.random() < 0.45 else 1)
     box = geometry.upright_box(_MARGIN, _MARGIN, _MARGIN + length, _MARGIN + _INK_HEIGHT)
     return RenderedWord(image, box, " ".join(chosen), phrase is None)
 
