@@ -6,11 +6,20 @@ to (1, 1). A polygon starts at the text's top left and runs clockwise.
 
 from __future__ import annotations
 
+import os
+import weakref
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from textspot.errors import InputError
+
 if TYPE_CHECKING:
+    from PIL.Image import Image
+
+    from textspot.pixels import Source
     from textspot.protocols import Glyph
 
 Polygon = tuple[tuple[float, float], ...]
@@ -41,7 +50,9 @@ class _Located:
 
 @dataclass(frozen=True, kw_only=True)
 class Char(_Located):
-    """One character, as the reader saw it."""
+    """One character. `rivals` are the reader's next best guesses and their probabilities, for correction."""
+
+    rivals: tuple[tuple[str, float], ...] = field(default=(), repr=False, compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +88,22 @@ class Line(_Located):
         return cls(**_located_fields(record), angle=record.get("angle", 0.0), words=words)
 
 
+class Origin:
+    """The way back to a scene's image. It holds no pixels, so a list of scenes stays small."""
+
+    def __init__(self, source: object) -> None:
+        self._path = Path(source).absolute() if isinstance(source, str | os.PathLike) else None
+        self._in_memory = None
+        with suppress(TypeError):
+            self._in_memory = weakref.ref(source)
+
+    def source(self) -> Any:
+        return self._path or (self._in_memory and self._in_memory())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Origin, (self._path,)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Scene:
     """The text of one image, as lines in reading order."""
@@ -86,6 +113,7 @@ class Scene:
     width: int
     height: int
     lines: tuple[Line, ...] = ()
+    origin: Origin | None = field(default=None, repr=False, compare=False)
 
     @property
     def text(self) -> str:
@@ -98,6 +126,17 @@ class Scene:
     def __str__(self) -> str:
         return self.text
 
+    def draw(self, image: Source | None = None) -> Image:
+        """The words drawn on `image`; by default on the image that was read, or on grey if that is gone."""
+        from textspot.export.overlay import picture
+
+        return picture(self, image)
+
+    def _repr_png_(self) -> bytes | None:
+        picture = self.draw()
+        picture.thumbnail((1024, 1024))
+        return picture._repr_png_()
+
     def to_record(self) -> Record:
         page = {} if self.page is None else {"page": self.page}
         lines = [line.to_record() for line in self.lines]
@@ -105,6 +144,9 @@ class Scene:
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> Scene:
+        """The record of an input that failed raises its error."""
+        if "error" in record:
+            raise InputError(record.get("source", ""), record["error"])
         return cls(
             source=record.get("source", ""),
             page=record.get("page"),

@@ -1,23 +1,26 @@
 """The whole reading of one image: detect, read, correct, arrange."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+import numpy as np
+
 from textspot import geometry, layout, pixels
 from textspot.errors import UsageError
+from textspot.lists import Lexicon, lexicon_words
 from textspot.models import Model
 from textspot.parts import DETECTORS, READERS, Part
 from textspot.protocols import Detector, LocatedWord, Reader
+from textspot.reading import ImageReader
 from textspot.recognise.correction import Corrector
-from textspot.scene import Scene
+from textspot.scene import Line, Scene
 
 
-class Spotter:
+class Spotter(ImageReader):
     """Loads a model once and reads many images. It can be shared by threads and sent to a process.
 
     `detector` and `reader` are names or your own objects; the model names the defaults. `lexicon`,
@@ -30,29 +33,25 @@ class Spotter:
         reader: str | Reader | None = None,
         model: str | os.PathLike[str] | Model | None = None,
         *,
-        lexicon: str | os.PathLike[str] | Iterable[str] | None = None,
+        lexicon: Lexicon | None = None,
         correct: bool = True,
     ) -> None:
         self.model = model if isinstance(model, Model) else Model.load(model)
         self.detector_choice = self.model.detector if detector is None else detector
         self.reader_choice = self.model.reader if reader is None else reader
-        self.lexicon = None if lexicon is None else _lexicon_words(lexicon)
+        self.lexicon = None if lexicon is None else lexicon_words(lexicon)
         self.correct = correct
         self.detector: Detector = self._build("detector", self.detector_choice, DETECTORS)
         self.reader: Reader = self._build("reader", self.reader_choice, READERS)
         self._corrector = Corrector(self.lexicon) if correct else None
 
-    def read(self, image: pixels.Source, *, cropped: bool = False) -> Scene:
-        """Read a path, bytes, a PIL image or an array. With `cropped`, the whole image is one word."""
-        rgb = pixels.load(image)
+    def read_lines(self, rgb: np.ndarray, *, cropped: bool = False) -> tuple[Line, ...]:
         height, width = rgb.shape[:2]
         located = [_whole(width, height)] if cropped else self.detector.detect(rgb)
         words = [replace(word, raw=word.raw or word.text) for word in self.reader.read(rgb, located)]
         if self._corrector:
             words = [corrected for word in words for corrected in self._corrector.correct(word)]
-        return Scene(source=pixels.name_of(image), width=width, height=height, lines=layout.arrange(words))
-
-    __call__ = read
+        return layout.arrange(words)
 
     def identity(self) -> tuple[object, ...]:
         """All that decides a result apart from the image, for a store to hash."""
@@ -100,9 +99,3 @@ def _rebuild(detector: Any, reader: Any, model: Model, lexicon: Any, correct: bo
 
 def _whole(width: int, height: int) -> LocatedWord:
     return LocatedWord(geometry.upright_box(0, 0, width, height))
-
-
-def _lexicon_words(lexicon: str | os.PathLike[str] | Iterable[str]) -> tuple[str, ...]:
-    if isinstance(lexicon, str | os.PathLike):
-        return tuple(Path(lexicon).read_text(encoding="utf-8-sig").split())
-    return tuple(lexicon)

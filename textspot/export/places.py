@@ -1,0 +1,96 @@
+"""Where outputs go: checked before the work, written whole, and named so that none replaces another."""
+
+import errno
+import os
+import stat
+import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePath
+from typing import IO
+
+from textspot.errors import UsageError
+
+Location = str | os.PathLike[str]
+
+
+class Stems:
+    """Gives each input its own file stem: its name, else with its folder's name, else with a number."""
+
+    def __init__(self) -> None:
+        self._uses: dict[str, int] = {}
+
+    def claim(self, source: str, page: int | None = None) -> str:
+        path = PurePath("stdin" if source == "-" else source or "image")
+        stem = path.stem + (f"-page{page}" if page else "")
+        if stem.casefold() in self._uses and path.parent.name.strip("."):
+            stem = f"{path.parent.name}-{stem}"
+        # File systems allow 255 bytes.
+        stem = base = stem.encode(errors="replace")[-200:].decode(errors="ignore")
+        while stem.casefold() in self._uses:
+            self._uses[base.casefold()] += 1
+            stem = f"{base}-{self._uses[base.casefold()]}"
+        self._uses[stem.casefold()] = 1
+        return stem
+
+
+def check_writable(path: Location) -> None:
+    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
+        raise UsageError(f"{path}: cannot write there (it is a folder)")
+    with _refusing(path):
+        if Path(path).exists() and not os.access(path, os.W_OK):
+            raise UsageError(f"{path}: cannot write there (the file is read-only)")
+        if not _is_device(path):
+            _probe(Path(path).resolve().parent)
+
+
+def make_folder(path: Location) -> Path:
+    with _refusing(path):
+        _probe(Path(path))
+    return Path(path)
+
+
+@contextmanager
+def replacing(path: Location) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` once it is complete."""
+    if _is_device(path):
+        with Path(path).open("wb") as stream:
+            yield stream
+        return
+    target = Path(path).resolve()
+    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        with draft.open("w+b") as stream:
+            if target.exists():
+                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(target)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) and not error.filename:
+            error.filename = os.fspath(path)
+        raise
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _is_device(path: Location) -> bool:
+    """Such as a pipe, or /dev/stdout, which may lead to a file that the shell holds open."""
+    path = Path(path)
+    return path.as_posix().startswith(("/dev/std", "/dev/fd/")) or (path.exists() and not path.is_file())
+
+
+def _probe(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=folder).close()
+
+
+@contextmanager
+def _refusing(path: Location) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = "a file is in the way" if isinstance(error, FileExistsError) else str(error.strerror).lower()
+        raise UsageError(f"{path}: cannot write there ({cause})") from error

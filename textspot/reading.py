@@ -1,0 +1,62 @@
+"""From any input to scenes and records, for whatever finds lines in pixels: text or plates."""
+
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Generator
+from contextlib import closing
+
+import numpy as np
+
+from textspot import pixels
+from textspot.errors import InputError
+from textspot.scene import Line, Origin, Record, Scene
+
+
+class ImageReader(ABC):
+    @abstractmethod
+    def read_lines(self, rgb: np.ndarray, *, cropped: bool = False) -> tuple[Line, ...]:
+        """Read an RGB uint8 array."""
+
+    @abstractmethod
+    def identity(self) -> tuple[object, ...]:
+        """All that decides a result apart from the image, for a store to hash."""
+
+    def read(self, image: pixels.Source, *, cropped: bool = False) -> Scene:
+        """Read a path, bytes, a PIL image or an array. With `cropped`, the whole image is one word."""
+        with closing(self.read_pages(image, cropped=cropped)) as scenes:
+            scene = next(scenes)
+        if scene.page:
+            name = scene.source or "the image"
+            warnings.warn(f"{name} has several pages; `read_pages` reads them all", stacklevel=2)
+        return scene
+
+    __call__ = read
+
+    def read_pages(
+        self, image: pixels.Source, *, name: str | None = None, cropped: bool = False
+    ) -> Generator[Scene, None, None]:
+        """Read every page of a file. `name` is the scenes' `source`; the default is the path."""
+        name = pixels.name_of(image) if name is None else name
+        for page in pixels.pages(image, name):
+            yield self.read_page(page, name, cropped=cropped, origin=Origin(image))
+
+    def read_page(
+        self, page: pixels.Page, name: str, *, cropped: bool = False, origin: Origin | None = None
+    ) -> Scene:
+        height, width = page.rgb.shape[:2]
+        lines = self.read_lines(page.rgb, cropped=cropped)
+        return Scene(source=name, page=page.number, width=width, height=height, lines=lines, origin=origin)
+
+    def read_records(self, image: pixels.Source, name: str, *, cropped: bool = False) -> list[Record]:
+        """A record for each page, and one with an `error` in place of what cannot be decoded."""
+        records = []
+        try:
+            for scene in self.read_pages(image, name=name, cropped=cropped):
+                records.append(scene.to_record())
+        except InputError as error:
+            records.append(error_record(name, error))
+        return records
+
+
+def error_record(name: str, error: InputError) -> Record:
+    return {"source": name, "error": error.cause}
