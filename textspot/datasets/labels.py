@@ -1,25 +1,16 @@
 """Labelled images, whatever format they came in."""
 
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal
 
+from textspot.files import File
 from textspot.scene import Char, Polygon
 
 # What one label covers. In `words` and `characters` each image is one label; `no-text` has none.
 Kind = Literal["scenes", "lines", "plates", "words", "characters", "no-text"]
 
 
-class File(Protocol):
-    """A file on disk, in a zip or in a bucket. It pickles small, so that workers fetch the bytes."""
-
-    @property
-    def location(self) -> str:
-        """The absolute path or URL."""
-
-    def read(self) -> bytes: ...
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Label:
     """One piece of text. `text` is empty if only its place is known; `ignore` marks "do not care"."""
 
@@ -29,13 +20,17 @@ class Label:
     chars: tuple[Char, ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Sample:
-    """One image, named by its path within the data set. A crop's one label has an empty polygon."""
+    """One image, named by its path within the data set. A crop's one label has an empty polygon.
+
+    `mask` is an image of the same size whose text pixels are marked, where the data set has one.
+    """
 
     name: str
     file: File
     labels: tuple[Label, ...]
+    mask: File | None = None
 
 
 @dataclass(frozen=True)

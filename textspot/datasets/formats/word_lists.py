@@ -1,0 +1,32 @@
+"""Cropped words, listed in one text file as `image, "word"`."""
+
+import re
+from collections.abc import Iterator
+
+from textspot.datasets.formats import rows, text
+from textspot.datasets.formats.tree import IMAGE_SUFFIXES, Entry, Tree
+from textspot.files import File
+
+_SUFFIX = "|".join(map(re.escape, IMAGE_SUFFIXES))
+_ROW = re.compile(rf'"?(.+?(?:{_SUFFIX}))"?(?:(?:{text.SEPARATOR})(.*))?', re.IGNORECASE)
+_HEADER = re.compile(r'"?(?:file|image|img|path|name)\w*\W+(?:word|text|label|transcription)s?"?', re.I)
+
+
+def read(tree: Tree) -> Iterator[Entry]:
+    for name, file in tree.named(".txt", ".csv", ".tsv"):
+        numbered = text.numbered_rows(file)
+        sample = [row for _, row in numbered[:20]]
+        with_text = sum(bool(found and found[2]) for found in map(_ROW.fullmatch, sample))
+        # ICDAR 2015's coords.txt places each crop in its photo.
+        if name.endswith("coords.txt") or any(rows.PLATES.pattern.fullmatch(row) for row in sample):
+            continue
+        if with_text and (2 * with_text >= len(sample) or tree.is_one_file):
+            yield from _entries(tree, file, numbered[bool(_HEADER.fullmatch(sample[0])) :])
+
+
+def _entries(tree: Tree, file: File, numbered: list[tuple[int, str]]) -> Iterator[Entry]:
+    for number, row in numbered:
+        found = _ROW.fullmatch(row)
+        if not found or (found[2] is None and not tree.as_results):
+            raise text.bad_row(file, number, row, 'expected image, "word"')
+        yield tree.entry(file, found[1], "words", (text.label((), text.unquoted(found[2] or "")),))

@@ -1,0 +1,233 @@
+"""Files on disk, in zips and in buckets, behind one small interface. They pickle as their address."""
+
+import io
+import os
+import posixpath
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Protocol
+
+from textspot.errors import InputError
+
+Location = str | os.PathLike[str]
+
+
+class File(Protocol):
+    @property
+    def location(self) -> str:
+        """The absolute path or URL."""
+
+    def stamp(self) -> str:
+        """`size:version`. It changes whenever the bytes do, and is known without reading them."""
+
+    def read(self) -> bytes:
+        """The bytes, or an `InputError`."""
+
+
+@dataclass(frozen=True, slots=True)
+class LocalFile:
+    location: str
+
+    def stamp(self) -> str:
+        try:
+            status = Path(self.location).stat()
+        except OSError as error:
+            raise _unreadable(self.location, error) from error
+        return f"{status.st_size}:{status.st_mtime_ns}"
+
+    def read(self) -> bytes:
+        try:
+            return Path(self.location).read_bytes()
+        except OSError as error:
+            raise _unreadable(self.location, error) from error
+
+
+@dataclass(frozen=True, slots=True)
+class RemoteFile:
+    """An object in a bucket. A listing fills in `listed_stamp`, which saves a request."""
+
+    location: str
+    listed_stamp: str = field(default="", compare=False)
+
+    def stamp(self) -> str:
+        store, key = bucket_and_key(self.location)
+        try:
+            return self.listed_stamp or _remote_stamp(store.head(key))
+        except _remote_errors() as error:
+            raise _unreadable(self.location, error) from error
+
+    def read(self) -> bytes:
+        store, key = bucket_and_key(self.location)
+        try:
+            return bytes(store.get(key).bytes())
+        except _remote_errors() as error:
+            raise _unreadable(self.location, error) from error
+
+
+@dataclass(frozen=True, slots=True)
+class ZipMember:
+    archive: File
+    member: str
+
+    @property
+    def location(self) -> str:
+        return f"{self.archive.location}/{self.member}"
+
+    def stamp(self) -> str:
+        return f"{self._find()[1].file_size}:{self.archive.stamp()}"
+
+    def read(self) -> bytes:
+        archive, entry = self._find()
+        try:
+            return archive.read(entry)
+        except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+            raise _unreadable(self.location, error) from error
+
+    def _find(self) -> tuple[zipfile.ZipFile, zipfile.ZipInfo]:
+        archive = _zip(self.archive, self.archive.stamp(), os.getpid())
+        try:
+            return archive, archive.getinfo(self.member)
+        except KeyError as error:
+            raise InputError(self.location, "no such file") from error
+
+
+def size_of(file: File) -> int:
+    return int(file.stamp().partition(":")[0])
+
+
+def is_remote(location: Location) -> bool:
+    return os.fspath(location).startswith("s3://")
+
+
+def at(location: Location) -> File:
+    """The file at a path or an `s3://` URL. It need not exist yet."""
+    if is_remote(location):
+        return RemoteFile(os.fspath(location))
+    return LocalFile(os.path.normpath(Path(location).absolute()))
+
+
+def beside(file: File, path: str) -> File:
+    """The file that `path` names, starting from the folder that holds `file`."""
+    if is_remote(path) or Path(path).is_absolute():
+        return at(path)
+    if isinstance(file, ZipMember):
+        return ZipMember(file.archive, posixpath.normpath(posixpath.join(file.member, "..", path)))
+    if isinstance(file, RemoteFile):
+        return RemoteFile("s3://" + posixpath.normpath(f"{file.location.removeprefix('s3://')}/../{path}"))
+    return at(Path(file.location).parent / path)
+
+
+def walk(location: Location) -> Iterator[tuple[str, File]]:
+    """Each file in a folder, a zip or an `s3://` prefix, with its path there, in code-point order.
+
+    Hidden files are left out. Any other file gives itself, under the name "".
+    """
+    root = at(location)
+    if root.location.lower().endswith(".zip") and not Path(root.location).is_dir():
+        root = RemoteFile(root.location, root.stamp()) if isinstance(root, RemoteFile) else root
+        members = sorted(_zip(root, root.stamp(), os.getpid()).namelist())
+        yield from ((name, ZipMember(root, name)) for name in members if _is_visible_file(name))
+    elif isinstance(root, RemoteFile):
+        yield from _walk_bucket(root)
+    elif Path(root.location).is_dir():
+        yield from _walk_folder(root.location, "", frozenset())
+    else:
+        root.stamp()
+        yield "", root
+
+
+def read_text(file: File) -> str:
+    try:
+        return file.read().decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise InputError(file.location, f"line {line} is not UTF-8; save the file as UTF-8") from error
+
+
+def bucket_and_key(url: str) -> tuple[Any, str]:
+    """An obstore store, configured by the `AWS_*` variables, and the key within it."""
+    bucket, _, key = url.removeprefix("s3://").partition("/")
+    settings = frozenset(item for item in os.environ.items() if item[0].startswith("AWS_"))
+    return _bucket(bucket, settings), key
+
+
+@lru_cache(maxsize=16)
+def _bucket(name: str, settings: frozenset[tuple[str, str]]) -> Any:
+    from datetime import timedelta
+
+    from obstore.store import S3Store
+
+    plain_http = any(key.startswith("AWS_ENDPOINT") and url.startswith("http://") for key, url in settings)
+    return S3Store(
+        name,
+        client_options={"allow_http": plain_http},
+        retry_config={"max_retries": 6, "retry_timeout": timedelta(seconds=30)},
+    )
+
+
+@lru_cache(maxsize=4)
+def _zip(archive: File, stamp: str, process: int) -> zipfile.ZipFile:
+    """Kept open, since reading the index again for each member takes quadratic time."""
+    try:
+        return zipfile.ZipFile(
+            archive.location if isinstance(archive, LocalFile) else io.BytesIO(archive.read())
+        )
+    except (OSError, zipfile.BadZipFile) as error:
+        raise _unreadable(archive.location, error) from error
+
+
+def _walk_folder(folder: str, prefix: str, above: frozenset[str]) -> Iterator[tuple[str, File]]:
+    real = os.path.realpath(folder)
+    if real in above:  # a link back to a folder that is being walked
+        return
+    try:
+        with os.scandir(folder) as entries:
+            names = sorted(entry.name + "/" * entry.is_dir() for entry in entries)
+    except OSError as error:
+        raise _unreadable(folder, error) from error
+    for name in names:
+        path = f"{folder.rstrip('/')}/{name}"
+        if _is_visible_file(name):
+            yield prefix + name, LocalFile(path)
+        elif _is_visible_file(name[:-1]):
+            yield from _walk_folder(path, prefix + name, above | {real})
+
+
+def _walk_bucket(root: RemoteFile) -> Iterator[tuple[str, File]]:
+    store, key = bucket_and_key(root.location.rstrip("/"))
+    empty = True
+    try:
+        for page in store.list(key or None, chunk_size=1000):
+            for entry in page:
+                empty = False
+                name = entry["path"].removeprefix(key).lstrip("/")
+                if _is_visible_file(name):
+                    yield name, RemoteFile(f"{root.location.rstrip('/')}/{name}", _remote_stamp(entry))
+    except _remote_errors() as error:
+        raise _unreadable(root.location, error) from error
+    if empty and key:
+        yield "", RemoteFile(root.location, root.stamp())
+
+
+def _is_visible_file(path: str) -> bool:
+    return all(part and not part.startswith((".", "__MACOSX")) for part in path.split("/"))
+
+
+def _remote_stamp(entry: Any) -> str:
+    return f"{entry['size']}:{entry['e_tag'] or entry['last_modified']}"
+
+
+def _remote_errors() -> tuple[type[Exception], ...]:
+    from obstore.exceptions import BaseError
+
+    return BaseError, OSError, ValueError
+
+
+def _unreadable(location: str, error: Exception) -> InputError:
+    if isinstance(error, FileNotFoundError):
+        return InputError(location, "no such file or folder")
+    return InputError(location, (getattr(error, "strerror", None) or str(error)).partition("\n")[0])

@@ -1,0 +1,40 @@
+"""The two sides that a protocol compares, for one image."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from textspot.datasets.labels import Kind, Label
+from textspot.scene import Line, Scene, Word
+
+Text = Label | Word | Line
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """`mask` is 0 for background. Text pixels are True, or else the number of their character."""
+
+    labels: Sequence[Label]
+    kind: Kind = "scenes"
+    mask: np.ndarray | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """`mask` is as in `Truth`. `candidates` are a detector's proposals: rows of left, top, right, bottom."""
+
+    words: Sequence[Text]
+    lines: Sequence[Text]
+    mask: np.ndarray | None = None
+    candidates: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, result: "Found | Scene | Sequence[Text]") -> "Found":
+        if isinstance(result, Found):
+            return result
+        return cls(result.words, result.lines) if isinstance(result, Scene) else cls(result, result)
+
+    def like(self, truth: Truth) -> Sequence[Text]:
+        """Lines or words, whichever the labels are."""
+        return self.lines if truth.kind in ("lines", "plates") else self.words
