@@ -14,7 +14,7 @@ Lexicon = str | os.PathLike[str] | Iterable[str]
 _SEPARATORS = re.compile(r"[\s;|]+|(?<!\d),|,(?!\d)")
 
 
-def read_lines(path: str | os.PathLike[str]) -> list[str]:
+def read_lines(path: str | os.PathLike[str], *, comments: bool = True) -> list[str]:
     """The trimmed lines of a UTF-8 file, less blank ones and `#` comments."""
     try:
         text = Path(path).read_text(encoding="utf-8-sig")
@@ -25,7 +25,7 @@ def read_lines(path: str | os.PathLike[str]) -> list[str]:
     if "\0" in text:
         raise UsageError(f"{path}: the file is not UTF-8 text; save it as UTF-8")
     lines = (line.strip().lstrip("\ufeff") for line in text.rstrip("\x1a").split("\n"))
-    return [line for line in lines if line and not line.startswith("#")]
+    return [line for line in lines if line and not (comments and line.startswith("#"))]
 
 
 def lexicon_words(lexicon: Lexicon) -> tuple[str, ...]:

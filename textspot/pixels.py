@@ -23,6 +23,7 @@ if Image.MAX_IMAGE_PIXELS:
 
 # Not all that Pillow knows: it hands EPS to Ghostscript. The first five need no further import.
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000")
+_VIDEO_BRANDS = (b"ftypisom", b"ftypmp4", b"ftypqt", b"ftypM4V")
 _STRIP_PIXELS = 1 << 16
 _ORIENTATION = ExifTags.Base.Orientation
 
@@ -104,12 +105,14 @@ def _as_file(source: Any, stack: ExitStack) -> IO[bytes]:
 
 
 def _open(file: IO[bytes]) -> Image.Image:
-    start = file.read(8)
+    start = file.read(12)
     if not start:
         raise _Unusable("the file is empty")
     if start.startswith(b"%PDF"):
         raise _Unusable("the file is a PDF, not an image; `pdftoppm -png` turns its pages into images")
-    return Image.open(file, formats=(*_FORMATS, _heif_format()) if start[4:] == b"ftyp" else _FORMATS)
+    if start[4:].startswith(_VIDEO_BRANDS) or start.startswith(b"\x1aE\xdf\xa3"):
+        raise _Unusable("the file is a video, not an image; use `textspot video`")
+    return Image.open(file, formats=(*_FORMATS, _heif_format()) if start[4:8] == b"ftyp" else _FORMATS)
 
 
 @cache

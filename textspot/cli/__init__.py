@@ -6,6 +6,7 @@ science inside the function, so that `--help` and shell completion start at once
 
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Annotated
@@ -27,7 +28,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     named = [name for name in COMMANDS if [name] == arguments[:1]]
     command = typer.main.get_command(_application(named or COMMANDS))
     try:
-        code = command.main(arguments or ["--help"], "textspot", standalone_mode=False)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: complain(message)
+            # Pillow's remarks on odd metadata name no file, and change nothing.
+            warnings.filterwarnings("ignore", module="PIL")
+            code = command.main(arguments or ["--help"], "textspot", standalone_mode=False)
         sys.stdout.flush()
     except typer.TyperException as error:
         complain(error.format_message())

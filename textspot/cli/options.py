@@ -3,9 +3,27 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
+from textspot.export import IMAGE_FORMATS
 from textspot.parts import DETECTORS, READERS
+
+Images = Annotated[
+    list[str],
+    Argument(
+        metavar="IMAGE...",
+        help="Files, folders, zips, globs, s3:// prefixes, @LIST, or - for standard input.",
+    ),
+]
+ImageFormat = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help=f"One of {', '.join(IMAGE_FORMATS)}. The default is text, or what the extension of --out says.",
+        autocompletion=lambda: list(IMAGE_FORMATS),
+    ),
+]
+Out = Annotated[Path | None, Option(metavar="PATH", help="Write here, in place of standard output.")]
 
 Detector = Annotated[
     str | None,

@@ -1,19 +1,34 @@
 """`textspot read`."""
 
-import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
 
 from textspot.cli import options
 
 
 def read(
-    images: list[str],
+    images: options.Images,
+    format: options.ImageFormat = None,
+    out: options.Out = None,
+    draw: options.Draw = None,
+    masks: Annotated[
+        Path | None, Option(metavar="DIR", help="Write each image's ink, white on black, into this folder.")
+    ] = None,
+    cropped: options.Cropped = False,
     detector: options.Detector = None,
     reader: options.Reader = None,
     model: options.Model = None,
+    lexicon: options.Lexicon = None,
+    correct: options.Correct = True,
+    threads: options.Threads = None,
 ) -> None:
     """Read the text in images, in this process."""
+    from textspot.cli.images import ImageJob
     from textspot.spotter import Spotter
 
-    spotter = Spotter(detector, reader, model)
-    for image in images:
-        print(json.dumps(spotter.read(image).to_record()))
+    if reader == "none" and format in ("icdar", "icdar2013"):
+        format += "-detection"
+    job = ImageJob(images, format=format, out=out, draw=draw, masks=masks, threads=threads)
+    job.run(Spotter(detector, reader, model, lexicon=lexicon, correct=correct), cropped=cropped)

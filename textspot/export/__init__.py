@@ -4,11 +4,7 @@ Each format takes an iterable of JSON records and writes as they come, so memory
 """
 
 import os
-import stat
-import tempfile
-import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import IO, Any

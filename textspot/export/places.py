@@ -5,7 +5,7 @@ import os
 import stat
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PurePath
 from typing import IO
@@ -23,7 +23,7 @@ class Stems:
 
     def claim(self, source: str, page: int | None = None) -> str:
         path = PurePath("stdin" if source == "-" else source or "image")
-        stem = path.stem + (f"-page{page}" if page else "")
+        stem = path.stem + (f".page{page}" if page else "")
         if stem.casefold() in self._uses and path.parent.name.strip("."):
             stem = f"{path.parent.name}-{stem}"
         # File systems allow 255 bytes.
@@ -33,6 +33,19 @@ class Stems:
             stem = f"{base}-{self._uses[base.casefold()]}"
         self._uses[stem.casefold()] = 1
         return stem
+
+
+def check_apart(
+    inputs: Iterable[str], *, files: Sequence[Location | None] = (), folders: Sequence[Location | None] = ()
+) -> None:
+    """Refuse outputs that could replace an input: one of `files` is one, or one of `folders` holds one."""
+    targets = {Path(path).resolve(): path for path in (*files, *folders) if path and os.path.lexists(path)}
+    for location in inputs if targets else ():
+        given = Path(location)
+        real = given.resolve()
+        for place in {real, real.parent, given.parent.resolve()} & targets.keys():
+            if place == real or targets[place] in folders:
+                raise UsageError(f"{targets[place]}: writing there could replace the input {given.name}")
 
 
 def check_writable(path: Location) -> None:

@@ -1,15 +1,261 @@
-"""Dictionary correction (Diaz-Escobar 2019, §7.2)."""
+"""Dictionary correction (after Diaz-Escobar 2019, §7.2).
 
-from collections.abc import Sequence
+The thesis ranks words by edit distance and then by frequency. Here both are probabilities: an edit costs
+what the reader's doubt about that character says, and "a word that is not in the dictionary" competes too.
+Costs are negative natural logarithms.
+"""
 
-from textspot.scene import Word
+import math
+import re
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from textspot import geometry
+from textspot.recognise import lookalikes
+from textspot.recognise.dictionary import Dictionary, english
+from textspot.scene import Char, Word, as_polygon
+
+
+@dataclass(frozen=True)
+class Settings:
+    # A character read with this probability never changes, but for a twin such as 0 and O.
+    sure: float = 0.9
+    # A word outside the dictionary costs this, plus so much a letter. Lower keeps more names.
+    unknown: float = 4.0
+    unknown_letter: float = 2.0
+    # Weighs the reader's probabilities against the dictionary's.
+    trust: float = 1.0
+    twin: float = 1.5
+    # Dropping a character, beyond the odds that it is right; adding one; reading two as one or one as two.
+    drop: float = 2.0
+    insert: float = 6.5
+    regroup: float = 3.0
+    split: float = 0.0
+
+
+_PIECE = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
+_ADDRESS_OR_PRICE = re.compile(r"[@$£€¥%#_]|www|://|\w\.\w", re.IGNORECASE)
+_QUANTITY = re.compile(
+    r"\d+(st|nd|rd|th|[ap]m|[cmk]?[glm]|ft|in|oz|lbs?|mph|hrs?|mins?|[kmgt]b|s)", re.IGNORECASE
+)
+_REGROUPED = {"rn": "m", "m": "rn", "vv": "w", "cl": "d", "ii": "u", "ri": "n", "li": "h"}
+# Their capitals differ only in size, so they say little about a word's case.
+_CASELESS = set("cosuvwxzCOSUVWXZ")
+_LONGEST = 30
+
+
+class _Slot(NamedTuple):
+    """A position in a corrected word: what was read there, and the cost of each letter."""
+
+    char: Char
+    costs: np.ndarray
 
 
 class Corrector:
-    """Corrects against `lexicon`, or against the built-in English list."""
+    """Corrects against `lexicon` (words in lower case), or against the built-in English list."""
 
-    def __init__(self, lexicon: Sequence[str] | None = None) -> None:
+    def __init__(self, lexicon: Sequence[str] | None = None, settings: Settings | None = None) -> None:
         self.lexicon = lexicon
+        self.settings = settings or Settings()
+        self._loaded: Dictionary | None = None
+        self._loading = threading.Lock()
+
+    @property
+    def dictionary(self) -> Dictionary:
+        with self._loading:
+            if self._loaded is None:
+                self._loaded = (
+                    english() if self.lexicon is None else Dictionary(dict.fromkeys(self.lexicon, 1))
+                )
+            return self._loaded
 
     def correct(self, word: Word) -> list[Word]:
-        return [word]
+        """The word, corrected or as it is; or two words, if it was two run together."""
+        if not word.text or _ADDRESS_OR_PRICE.search(word.text):
+            return [word]
+        has_chars = [char.text for char in word.chars] == list(word.text)
+        chars = list(word.chars) if has_chars else _even_chars(word)
+        for piece in reversed(list(_PIECE.finditer(word.text))):
+            read = chars[piece.start() : piece.end()]
+            if not self._is_doubtful(read):
+                continue
+            cost, better = self._best(read)
+            if cut := self._cut(read, cost):
+                return [self.correct(half)[0] for half in _halves(word, piece.start() + cut)]
+            chars[piece.start() : piece.end()] = better
+        if _text(chars) == word.text:
+            return [word]
+        corrected = tuple(chars) if has_chars else word.chars
+        return [replace(word, text=_text(chars), raw=word.raw or word.text, chars=corrected)]
+
+    def _is_doubtful(self, chars: list[Char]) -> bool:
+        """Decided without the dictionary, which most photos then never load."""
+        text = _text(chars)
+        digits = sum(char.isdigit() for char in text)
+        is_code = digits and (2 * digits > len(text) or len(text) < 3 or _QUANTITY.fullmatch(text))
+        if is_code or not 2 <= len(text) <= _LONGEST:
+            return False
+        return any(self._is_unsure(char) for char in chars) or bool(_odd_twins(text))
+
+    def _is_unsure(self, char: Char) -> bool:
+        other_case = sum(chance for rival, chance in char.rivals if rival == char.text.swapcase())
+        return char.score + other_case < self.settings.sure
+
+    def _cost(self, text: str) -> float:
+        unknown = self.settings.unknown + self.settings.unknown_letter * len(text)
+        return min(self.dictionary.cost(text.lower()), unknown)
+
+    def _best(self, chars: list[Char]) -> tuple[float, list[Char]]:
+        text = _text(chars)
+        budget = self._cost(text) - 1e-3
+        is_foreign = self.lexicon is None and not text.isascii()
+        if is_foreign:
+            return budget, chars
+        # With a digit that is surely there, it is a code unless its twins alone make it a word.
+        twins_only = any(char.text.isdigit() and not self._is_unsure(char) for char in chars)
+        odd = _odd_twins(text)
+        slots = [
+            _Slot(char, self._letter_costs(char, self._is_unsure(char) and not twins_only, index in odd))
+            for index, char in enumerate(chars)
+        ]
+        best = chars
+        for penalty, variant in [
+            (0.0, slots),
+            *([] if twins_only or text[-1].isdigit() else self._reshaped(slots)),
+        ]:
+            costs = np.array([slot.costs for slot in variant])
+            if found := self.dictionary.cheapest(costs, budget - penalty):
+                budget, best = found[0] + penalty, _respelt([slot.char for slot in variant], found[1])
+        return budget, best
+
+    def _letter_costs(self, char: Char, may_change: bool, may_be_twin: bool) -> np.ndarray:
+        alphabet = self.dictionary.alphabet
+        chances = np.zeros(len(alphabet), np.float32)
+        own = max(char.score, 1e-3)
+        if may_change:
+            likely, rest = lookalikes.chances(char)
+            own = max(
+                own, likely.get(char.text.lower(), 0) + likely.get(char.text.upper(), 0) * char.text.isalpha()
+            )
+            chances += 0 if char.text.isdigit() else rest / 26
+            for letter, chance in likely.items():
+                if letter.lower() in alphabet:
+                    chances[alphabet[letter.lower()]] += chance
+        with np.errstate(divide="ignore"):
+            costs = self.settings.trust * np.maximum(np.log(own) - np.log(chances), 0).astype(np.float32)
+        for twin in lookalikes.twins(char.text).lower() if may_change or may_be_twin else "":
+            if twin in alphabet:
+                costs[alphabet[twin]] = min(costs[alphabet[twin]], self.settings.twin)
+        if char.text.lower() in alphabet:
+            costs[alphabet[char.text.lower()]] = 0
+        return costs
+
+    def _reshaped(self, slots: list[_Slot]) -> Iterator[tuple[float, list[_Slot]]]:
+        """The word with one character fewer or more, and the cost of that."""
+        settings, alphabet = self.settings, self.dictionary.alphabet
+        unsure = [self._is_unsure(slot.char) for slot in slots]
+        if len(slots) < 3 or not any(unsure):
+            return
+        for index, (char, _) in enumerate(slots):
+            if unsure[index] and not char.text.isdigit():
+                odds = math.log(max(char.score, 0.5) / (1 - max(char.score, 0.5)))
+                yield settings.drop + settings.trust * odds, slots[:index] + slots[index + 1 :]
+        anything = np.zeros(len(alphabet), np.float32)
+        for index in range(len(slots) + 1):
+            beside = slots[max(index - 1, 0)].char
+            place = (1, 1.5) if index else (-0.5, 0)
+            added = Char(text="", polygon=as_polygon(geometry.portion(beside.polygon, *place)), score=0)
+            yield settings.insert, [*slots[:index], _Slot(added, anything), *slots[index:]]
+        text = "".join(slot.char.text.lower()[0] for slot in slots)
+        for seen, meant in _REGROUPED.items():
+            for match in re.finditer(seen, text):
+                start, end = match.span()
+                if any(unsure[start:end]) and set(meant) <= alphabet.keys():
+                    whole = _joined([slot.char for slot in slots[start:end]], meant)
+                    fixed = [
+                        _Slot(char, _only(alphabet[char.text], len(alphabet))) for char in _even_chars(whole)
+                    ]
+                    yield settings.regroup, slots[:start] + fixed + slots[end:]
+
+    def _cut(self, chars: list[Char], cost: float) -> int | None:
+        """Where two dictionary words meet, if that is at the widest gap and they are likelier than one."""
+        if len(chars) < 4:
+            return None
+        corners = np.array([char.polygon for char in chars])
+        along = corners @ geometry.direction(corners.sum(0))
+        gaps = along[1:].min(1) - along[:-1].max(1)
+        cut, text = int(gaps.argmax()) + 1, _text(chars).lower()
+        if gaps.max() - np.median(gaps) < 0.1 * geometry.size_of(corners.mean(0))[1]:
+            return None
+        halves = self.dictionary.cost(text[:cut]) + self.dictionary.cost(text[cut:])
+        return cut if halves + self.settings.split < cost else None
+
+
+def _text(chars: Sequence[Char]) -> str:
+    return "".join(char.text for char in chars)
+
+
+def _odd_twins(text: str) -> set[int]:
+    """Where a twin does not fit among its neighbours: `0PEN`, `HOTEl`, `heIp`; but not `PART1` or `10A`."""
+    patterns = (
+        r"[01]+(?=[^\W\d])",
+        r"(?<=[a-z])I(?![A-Z])",
+        r"(?<=[A-Z]{2})l(?![a-z])",
+        r"(?<![a-z])l(?=[A-Z])",
+    )
+    return {index for match in re.finditer("|".join(patterns), text) for index in range(*match.span())}
+
+
+def _only(index: int, size: int) -> np.ndarray:
+    costs = np.full(size, np.inf, np.float32)
+    costs[index] = 0
+    return costs
+
+
+def _respelt(chars: list[Char], spelling: str) -> list[Char]:
+    """Characters that stay keep their case, and the others take the word's."""
+    stays = [char.text.lower() == letter for char, letter in zip(chars, spelling, strict=True)]
+    later = [char.text for char, kept in zip(chars[1:], stays[1:], strict=True) if kept]
+    votes = sum((1 if text.isupper() else -1) * (0.3 if text in _CASELESS else 1) for text in later)
+    in_capitals = votes > 0 or (votes == 0 and _text(chars).isupper())
+    first = chars[0].text
+    # A first `I` or `1` that turns out to be an `l` was a small one.
+    is_titled = (first.isupper() or first.isdigit()) and not (first in "I1" and spelling[0] == "l")
+    return [
+        char
+        if kept
+        else replace(char, text=letter.upper() if in_capitals or (is_titled and not index) else letter)
+        for index, (char, letter, kept) in enumerate(zip(chars, spelling, stays, strict=True))
+    ]
+
+
+def _even_chars(word: Word) -> list[Char]:
+    """For a reader that gives no characters: equal shares of the word, each as sure as the whole."""
+    edges = np.linspace(0, 1, len(word.text) + 1)
+    return [
+        Char(text=text, polygon=as_polygon(geometry.portion(word.polygon, start, end)), score=word.score)
+        for text, start, end in zip(word.text, edges, edges[1:], strict=False)
+    ]
+
+
+def _joined(chars: Sequence[Char], text: str) -> Word:
+    corners = np.array([char.polygon for char in chars])
+    polygon = geometry.enclose(corners, geometry.direction(corners.sum(0)))
+    score = float(np.mean([char.score for char in chars]))
+    return Word(text=text, raw=text, polygon=as_polygon(polygon), score=score, chars=tuple(chars))
+
+
+def _halves(word: Word, cut: int) -> list[Word]:
+    has_glyph_each = len(word.glyphs) == len(word.chars)
+    return [
+        replace(
+            _joined(word.chars[part], word.text[part]),
+            score=word.score,
+            glyphs=word.glyphs[part] if has_glyph_each else (),
+        )
+        for part in (slice(cut), slice(cut, None))
+    ]

@@ -1,0 +1,86 @@
+"""What `read` and `plates` share: images in; records, overlays and masks out."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from textspot import export, inputs, pixels
+from textspot.cli.output import Output
+from textspot.errors import InputError, UsageError
+from textspot.export import overlay
+from textspot.export.masks import ink_mask
+from textspot.export.places import Stems, check_apart, make_folder
+from textspot.inputs import Input
+from textspot.reading import ImageReader, error_record
+from textspot.scene import Record, Scene
+from textspot.threads import limit_threads, thread_count
+
+_JPEG_LONGEST_SIDE = 65_500
+
+
+class ImageJob:
+    """Make it before the model is loaded: it checks the inputs and outputs, and shares out the threads."""
+
+    def __init__(
+        self,
+        arguments: Sequence[str],
+        *,
+        format: str | None,
+        out: Path | None,
+        draw: Path | None,
+        masks: Path | None = None,
+        threads: int | None,
+    ) -> None:
+        self.inputs = inputs.expand(arguments)
+        check_apart([each.file.location for each in self.inputs], files=[out], folders=[draw, masks])
+        self.output = Output(out, format, export.IMAGE_FORMATS, "text")
+        self.draw = draw and make_folder(draw)
+        self.masks = masks and make_folder(masks)
+        if self.output.format == "labelme" and not all(Path(each.name).exists() for each in self.inputs):
+            raise UsageError("labelme needs each image as a local file")
+        # Several images side by side keep the cores busier than several threads on one.
+        threads = threads or thread_count()
+        self.side_by_side = min(threads, len(self.inputs))
+        limit_threads(threads // self.side_by_side)
+
+    def run(self, spotter: ImageReader, *, cropped: bool = False) -> None:
+        self.output.write(self._records(spotter, cropped))
+
+    def _records(self, spotter: ImageReader, cropped: bool) -> Iterator[Record]:
+        stems = Stems()
+        pool = ThreadPoolExecutor(self.side_by_side)
+        running: deque[Future[list[Record]]] = deque()
+        try:
+            for each in self.inputs:
+                stem = stems.claim(each.name) if self.draw or self.masks else ""
+                running.append(pool.submit(self._read, spotter, each, stem, cropped))
+                if len(running) > 4 * self.side_by_side:
+                    yield from running.popleft().result()
+            while running:
+                yield from running.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _read(self, spotter: ImageReader, each: Input, stem: str, cropped: bool) -> list[Record]:
+        records = []
+        try:
+            for page in pixels.pages(each.source(), each.name):
+                scene = spotter.read_page(page, each.name, cropped=cropped)
+                records.append(scene.to_record())
+                self._picture(page.rgb, scene, stem + (f".page{page.number}" if page.number else ""))
+        except InputError as error:
+            records.append(error_record(each.name, error))
+        return records
+
+    def _picture(self, rgb: np.ndarray, scene: Scene, stem: str) -> None:
+        if self.draw:
+            suffix = ".jpg" if max(rgb.shape) <= _JPEG_LONGEST_SIDE else ".overlay.png"
+            Image.fromarray(overlay.draw(rgb, scene)).save(
+                self.draw / (stem + suffix), quality=90, subsampling=0
+            )
+        if self.masks:
+            Image.fromarray(ink_mask(rgb, scene)).save(self.masks / f"{stem}.png", compress_level=1)

@@ -1,0 +1,98 @@
+"""Words and how likely each is, searched for the one that fits a reading best."""
+
+import gzip
+import json
+import re
+from collections.abc import Mapping
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+# The list was counted in film subtitles. A power below 1 lifts the rarer words, which signs favour.
+FLATTENING = 0.6
+
+# The list is American. Each pair turns its spelling into the British one.
+_BRITISH = (
+    (
+        r"(arm|behavi|col|fav|flav|harb|hon|hum|lab|neighb|parl|rum|vap)or(s|ed|ing|ful|ites?|hood)?",
+        r"\1our\2",
+    ),
+    (r"(cent|fib|lit|theat|(?:centi|kilo|milli)?met)er(s)?", r"\1re\2"),
+    (r"(defen|licen|offen)se(s)?", r"\1ce\2"),
+    (r"(\w{4,})iz(e|es|ed|ing|ations?)", r"\1is\2"),
+)
+# Common on signs, and not in the list.
+_SIGN_WORDS = "cafe com email grey jewellery online programme tv tyre tyres uk usa website wifi www"
+
+
+class _Shelf(NamedTuple):
+    """The words of one length, likeliest first. `letters` has a row of alphabet indices for each position."""
+
+    costs: np.ndarray
+    letters: np.ndarray
+
+
+class Dictionary:
+    """`counts` has words in lower case. A cost is a negative natural logarithm of a probability."""
+
+    def __init__(self, counts: Mapping[str, float]) -> None:
+        self._counts = counts
+        weights = np.fromiter(counts.values(), float, len(counts)) ** FLATTENING
+        self._total = weights.sum()
+        self._costs = -np.log(weights / self._total).astype(np.float32)
+        self._lengths = np.fromiter(map(len, counts), np.int32, len(counts))
+        self._starts = np.cumsum(self._lengths) - self._lengths
+        self._text = np.frombuffer("".join(counts).encode("utf-32-le", "replace"), np.uint32)
+        self._codes = np.flatnonzero(np.bincount(self._text))
+        self.alphabet = {chr(code): index for index, code in enumerate(self._codes)}
+        self._shelves: dict[int, _Shelf] = {}
+
+    def cost(self, word: str) -> float:
+        count = self._counts.get(word)
+        return -np.log(count**FLATTENING / self._total) if count else np.inf
+
+    def cheapest(self, letter_costs: np.ndarray, budget: float) -> tuple[float, str] | None:
+        """The word whose own cost plus its letters' is least, if that is under `budget`.
+
+        `letter_costs` has a row for each position and a column for each letter of the alphabet.
+        """
+        shelf = self._shelf(len(letter_costs))
+        totals = shelf.costs[: shelf.costs.searchsorted(np.float32(budget))]
+        words = None
+        # The surest positions rule out the most words.
+        for position in np.argsort((letter_costs < 6).sum(1)):
+            row = shelf.letters[position]
+            totals = totals + letter_costs[position].take(row[: len(totals)] if words is None else row[words])
+            (kept,) = (totals < budget).nonzero()
+            if not len(kept):
+                return None
+            totals, words = totals[kept], kept if words is None else words[kept]
+        assert words is not None
+        best = totals.argmin()
+        return float(totals[best]), "".join(map(chr, self._codes[shelf.letters[:, words[best]]]))
+
+    def _shelf(self, length: int) -> _Shelf:
+        if length not in self._shelves:
+            words = np.flatnonzero(self._lengths == length)
+            words = words[np.argsort(self._costs[words], kind="stable")]
+            index_of = np.zeros(self._codes[-1] + 1, np.uint16)
+            index_of[self._codes] = np.arange(len(self._codes))
+            letters = index_of[self._text[self._starts[words] + np.arange(length)[:, None]]]
+            self._shelves[length] = _Shelf(self._costs[words], letters)
+        return self._shelves[length]
+
+
+@cache
+def english() -> Dictionary:
+    """pyspellchecker's frequency list. Its own class would take four times as long to load it."""
+    package = find_spec("spellchecker")
+    assert package and package.origin
+    counts = json.loads(gzip.decompress((Path(package.origin).parent / "resources/en.json.gz").read_bytes()))
+    common = "\n".join([word for word, count in counts.items() if count > 500])
+    for american, british in _BRITISH:
+        for match in re.finditer(f"^{american}$", common, re.MULTILINE):
+            counts.setdefault(match.expand(british), counts[match[0]] / 2)
+    return Dictionary(dict.fromkeys(_SIGN_WORDS.split(), 5000) | counts)
