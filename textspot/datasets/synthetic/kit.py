@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from textspot.datasets.synthetic import phrases
 from textspot.datasets.synthetic.chance import pick
-from textspot.datasets.synthetic.fonts import Font, can_draw
+from textspot.datasets.synthetic.fonts import Font, can_draw, has_characters
 from textspot.errors import UsageError
 
 _RARE_STYLES = ("italic", "oblique", "thin", "hairline", "light")
