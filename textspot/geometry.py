@@ -56,6 +56,12 @@ def turned_over(quad: ArrayLike) -> np.ndarray:
     return np.roll(np.asarray(quad), 2, axis=0)
 
 
+def halve(image: np.ndarray) -> np.ndarray:
+    """Average each four pixels, which is much faster than shrinking by an odd factor."""
+    rows, columns = image.shape[0] // 2, image.shape[1] // 2
+    return cv2.resize(image[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
+
+
 def rectify(image: np.ndarray, quad: ArrayLike, width: int, height: int) -> np.ndarray:
     """Cut a quadrilateral out of an image as an upright `width`×`height` patch, without aliasing."""
     corners = np.asarray(quad, np.float32)
@@ -65,11 +71,8 @@ def rectify(image: np.ndarray, quad: ArrayLike, width: int, height: int) -> np.n
     window, corners = image[low[1] : high[1], low[0] : high[0]], corners - low
     length, tallness = size_of(corners)
     shrink = min(length / width, tallness / height)
-    # Halving averages exactly four pixels, and is much faster than one resize by an odd factor.
     while shrink > 1.6 and min(window.shape[:2]) >= 2:
-        rows, columns = window.shape[0] // 2, window.shape[1] // 2
-        window = cv2.resize(window[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
-        corners, shrink = corners / 2, shrink / 2
+        window, corners, shrink = halve(window), corners / 2, shrink / 2
     # OpenCV puts whole numbers at pixel centres.
     patch_to_window = cv2.getPerspectiveTransform(
         upright_box(0, 0, width, height) - 0.5, corners.astype(np.float32) - 0.5

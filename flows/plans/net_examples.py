@@ -1,0 +1,102 @@
+"""What the plans of both networks share: the alphabet, the grounds and the rendering steps."""
+
+import string
+from collections.abc import Callable, Mapping, Sequence
+from importlib.util import find_spec
+
+import numpy as np
+
+from textspot.datasets.labels import Sample
+from textspot.datasets.synthetic.phrases import LATIN
+from textspot.errors import UsageError
+from textspot.flows.plans.request import Request
+from textspot.nets import tiles
+from textspot.nets.conventions import SPECIAL_CLASSES
+from textspot.nets.patches import plain_text
+from textspot.stages import Arrays
+from textspot.tasks.step import Step
+
+_MAX_GROUNDS = 320
+_GROUNDS_PER_STEP = 40
+
+
+def require_pytorch() -> None:
+    if not all(find_spec(name) for name in ("torch", "onnx", "onnxscript")):
+        raise UsageError(
+            "training `net` needs PyTorch: install textspot's extra `train` (pip install '.[train]')"
+        )
+
+
+def starting_weights(request: Request, part: str) -> Arrays | None:
+    return request.start.weights(part) if request.start and part in request.start.files else None
+
+
+def step_count(request: Request, continuing: bool) -> int:
+    if request.steps is not None:
+        return request.steps
+    return 20 if request.quick else 500 if continuing else 6000
+
+
+def alphabet_for(request: Request) -> str:
+    """The option; or else what the starting reader knows, and whatever the labels and words use."""
+    if request.alphabet:
+        characters = plain_text(request.alphabet)
+    else:
+        start = starting_weights(request, "net_reader")
+        if start is not None:
+            characters = "".join(map(chr, start["alphabet"]))
+        else:
+            characters = string.digits + string.punctuation if request.words else LATIN
+        samples = request.samples("scenes", "words", "characters")
+        used = {
+            char
+            for sample in samples
+            for label in sample.labels
+            if not label.ignore
+            for char in plain_text(label.text)
+        }
+        listed = plain_text(" ".join(request.words))
+        characters += "".join(sorted(used | set(listed.upper()) | set(listed.lower())))
+    return "".join(char for char in dict.fromkeys(characters) if char not in SPECIAL_CLASSES)
+
+
+def bounded_batches(samples: Sequence[Sample], most: int, size: int, seed: int) -> list[list[Sample]]:
+    """At most `most` samples, drawn at random, in batches of `size`."""
+    kept = [samples[index] for index in sorted(np.random.default_rng(seed).permutation(len(samples))[:most])]
+    return [kept[start : start + size] for start in range(0, len(kept), size)]
+
+
+def rendering(
+    request: Request,
+    stage: str,
+    function: Callable[..., Arrays],
+    dimensions: Mapping[str, tuple[str, ...]],
+    *,
+    total: int,
+    per_step: int,
+) -> list[Step]:
+    photos = request.samples("no-text", "scenes", "lines")
+    grounds = [
+        Step("grounds", tiles.blank_photos, {"samples": batch}, {"photos": ("photo", "y", "x", "channel")})
+        for batch in bounded_batches(photos, _MAX_GROUNDS, _GROUNDS_PER_STEP, request.seed)
+    ]
+    kit = {"fonts": request.fonts, "alphabet": alphabet_for(request), "words": request.words}
+    return [
+        Step(
+            stage,
+            function,
+            # Each step reads two groups of grounds, in turn.
+            {
+                **kit,
+                "grounds": _in_turn(grounds, start // per_step),
+                "seed": (request.seed, start),
+                "count": min(per_step, total - start),
+            },
+            dimensions,
+        )
+        for start in range(0, total, per_step)
+    ]
+
+
+def _in_turn(grounds: list[Step], number: int) -> list[Step]:
+    return grounds if len(grounds) <= 2 else [grounds[(number + offset) % len(grounds)] for offset in (0, 1)]

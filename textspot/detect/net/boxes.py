@@ -1,0 +1,61 @@
+"""From the network's maps to word boxes."""
+
+import math
+
+import cv2
+import numpy as np
+
+from textspot import geometry
+from textspot.nets import conventions
+from textspot.nets.conventions import STRIDE
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(0.5 * logits)
+
+
+def word_boxes(maps: np.ndarray, threshold: float) -> list[tuple[np.ndarray, float]]:
+    """A quadrilateral, in input pixels, and a score for each core that is likelier than `threshold`."""
+    core = sigmoid(maps[conventions.CORE])
+    _, numbers, extents, _ = cv2.connectedComponentsWithStats((core > threshold).astype(np.uint8))
+    boxes = []
+    for number, (left, top, width, height, area) in enumerate(extents.tolist()[1:], 1):
+        if area < 2:
+            continue
+        rows, columns = np.nonzero(numbers[top : top + height, left : left + width] == number)
+        rows, columns = rows + top, columns + left
+        chances = core[rows, columns]
+        points = (np.stack([columns, rows], 1) + 0.5) * STRIDE
+        quad = _box(points, maps[:, rows, columns].astype(float), chances / chances.sum())
+        # A core's rim is unsure by design, so its better half speaks for it.
+        boxes.append((quad, float(np.sort(chances)[area // 2 :].mean())))
+    return boxes
+
+
+def _box(points: np.ndarray, cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    heights = conventions.TYPICAL_HEIGHT * np.exp(cells[conventions.LOG_HEIGHT].clip(-3, 5))
+    height = heights @ weights
+    middles = points + (cells[conventions.TO_MIDDLE] * heights).T
+    centre = weights @ middles
+    along = _halved(*(cells[conventions.AXIS] @ weights))
+    (xx, xy), (_, yy) = (middles - centre).T * weights @ (middles - centre)
+    if xx + yy > (0.7 * height) ** 2:
+        # The centre line of a long word gives its angle better than any one cell does.
+        along = _halved(xx - yy, 2 * xy)
+    if along @ (cells[conventions.HEADING] @ weights) + 0.1 * along[0] < 0:
+        along = -along
+
+    axes = geometry.text_axes(along)
+    places = (points - centre) @ along
+    to_end = (np.exp(cells[conventions.LOG_END].clip(-3, 1)) - conventions.END_OFFSET).clip(0) * heights
+    reach = min(max(0.4 * height, STRIDE), np.ptp(places) / 2) + 1e-6
+    first, last = places <= places.min() + reach, places >= places.max() - reach
+    start = np.average((places - to_end)[first], weights=weights[first])
+    end = np.average((places + to_end)[last], weights=weights[last])
+    return geometry.upright_box(start, -height / 2, max(end, start + 1), height / 2) @ axes + centre
+
+
+def _halved(cosine: float, sine: float) -> np.ndarray:
+    """The unit vector at half the angle of the one given."""
+    angle = math.atan2(sine, cosine) / 2
+    return np.array([math.cos(angle), math.sin(angle)])

@@ -1,0 +1,185 @@
+"""Look at the whole photo at a modest size, then closer wherever the text seems too small."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from textspot import geometry, stages
+from textspot.detect.net.boxes import sigmoid, word_boxes
+from textspot.nets import conventions
+from textspot.nets.conventions import STRIDE
+from textspot.nets.runtime import Network
+from textspot.protocols import LocatedWord
+from textspot.stages import Arrays
+
+_SIDE_STEP = 64
+# Larger views are run in overlapping tiles, which bounds the memory.
+_TILE, _OVERLAP = 896, 64
+
+Window = tuple[int, int, int, int]
+
+
+@dataclass(frozen=True)
+class NetSettings:
+    # Pixels in the first look. More finds small text sooner, and costs time in proportion.
+    area: int = 400_000
+    # The first look shrinks no further than this, nor the photo's shorter side below `min_side`.
+    min_scale: float = 0.25
+    min_side: int = 384
+    # Each closer look enlarges by `zoom`, up to `max_scale` times the photo's own size.
+    zoom: float = 2.5
+    max_scale: float = 2.0
+    # Lower thresholds find fainter text and more false text.
+    core_threshold: float = 0.4
+    tiny_threshold: float = 0.5
+    min_score: float = 0.6
+
+
+@dataclass(frozen=True)
+class _Sighting:
+    quad: np.ndarray
+    score: float
+    # The word's height as the network saw it, and whether the edge of a closer look may have cut it.
+    seen_height: float
+    cut: bool
+
+    @property
+    def trust(self) -> float:
+        too_small, too_large = (
+            max(math.log(13 / self.seen_height), 0),
+            max(math.log(self.seen_height / 110), 0),
+        )
+        return self.score - 0.5 * too_small - 0.5 * too_large - 0.5 * self.cut
+
+
+class NetDetector:
+    def __init__(self, weights: Arrays, settings: NetSettings | None = None) -> None:
+        self._network = Network(weights["graph"])
+        self.settings = settings or NetSettings()
+
+    def detect(self, image: np.ndarray) -> list[LocatedWord]:
+        height, width = image.shape[:2]
+        settings = self.settings
+        fitted = math.sqrt(settings.area / (width * height))
+        scale = min(max(fitted, settings.min_scale, settings.min_side / min(width, height)), 1.0)
+        view = _resized(image, scale)
+        maps = self._maps(view)
+        stages.picture("word cores", lambda: (255 * sigmoid(maps[conventions.CORE])).astype(np.uint8))
+        sightings = list(self._sightings(image, (0, 0, width, height), view, maps))
+        # Letters that fill the frame are more than the network can take in at once.
+        while min(view.shape[:2]) > 160:
+            view = _resized(view, 1 / 3)
+            sightings += [
+                sighting
+                for sighting in self._sightings(
+                    image, (0, 0, width, height), view, self._maps(view), closer=False
+                )
+                if sighting.seen_height > 24
+            ]
+        return [
+            LocatedWord(sighting.quad.astype(np.float32), sighting.score) for sighting in _distinct(sightings)
+        ]
+
+    def _sightings(
+        self, image: np.ndarray, window: Window, view: np.ndarray, maps: np.ndarray, closer: bool = True
+    ) -> Iterator[_Sighting]:
+        """The words in a view of a window, and in closer looks at its smallest text."""
+        settings = self.settings
+        corner, far_corner = np.array(window).reshape(2, 2)
+        view_size, image_size = np.array(view.shape[1::-1]), np.array(image.shape[1::-1])
+        scales = view_size / (far_corner - corner)
+        for quad, score in word_boxes(maps, settings.core_threshold):
+            centre, seen_height = quad.mean(0), geometry.size_of(quad)[1]
+            if score >= settings.min_score and (centre < view_size).all():
+                margin = 0.3 * seen_height
+                cut = ((quad.min(0) < margin) & (corner > 0)) | (
+                    (quad.max(0) > view_size - margin) & (far_corner < image_size)
+                )
+                yield _Sighting(quad / scales + corner, score, seen_height, bool(cut.any()))
+
+        scale = min(scales.max() * settings.zoom, settings.max_scale)
+        if not closer or scale < 1.3 * scales.max():
+            return
+        for box in _tiny_areas(maps, settings.tiny_threshold):
+            left, top, right, bottom = (
+                (box.clip(0, view_size) / scales + corner).round().astype(int).ravel().tolist()
+            )
+            if right > left and bottom > top:
+                inner = _resized(image[top:bottom, left:right], scale)
+                yield from self._sightings(image, (left, top, right, bottom), inner, self._maps(inner))
+
+    def _maps(self, view: np.ndarray) -> np.ndarray:
+        height, width = view.shape[:2]
+        padded = cv2.copyMakeBorder(
+            view,
+            0,
+            -height % _SIDE_STEP,
+            0,
+            -width % _SIDE_STEP,
+            cv2.BORDER_CONSTANT,
+            value=_rim_colour(view),
+        )
+        rows, columns = padded.shape[:2]
+        maps = np.empty((conventions.MAP_COUNT, rows // STRIDE, columns // STRIDE), np.float32)
+        for top, bottom, first_row in _spans(rows):
+            for left, right, first_column in _spans(columns):
+                found = self._network(padded[top:bottom, left:right].transpose(2, 0, 1))
+                kept = found[:, (first_row - top) // STRIDE :, (first_column - left) // STRIDE :]
+                maps[:, first_row // STRIDE : bottom // STRIDE, first_column // STRIDE : right // STRIDE] = (
+                    kept
+                )
+        return maps
+
+
+def _spans(length: int) -> Iterator[tuple[int, int, int]]:
+    """Each tile's start and end, and where its answer takes over from the tile before."""
+    count = max(math.ceil((length - 2 * _OVERLAP) / (_TILE - 2 * _OVERLAP)), 1)
+    step = math.ceil((length - 2 * _OVERLAP) / count / _SIDE_STEP) * _SIDE_STEP
+    for number in range(count):
+        start = number * step
+        yield start, min(start + step + 2 * _OVERLAP, length), start + _OVERLAP * (number > 0)
+
+
+def _rim_colour(view: np.ndarray) -> list[float]:
+    return np.median(np.concatenate([view[-1], view[:, -1]]), axis=0).tolist()
+
+
+def _resized(image: np.ndarray, scale: float) -> np.ndarray:
+    size = [max(round(side * scale), 1) for side in image.shape[1::-1]]
+    while image.shape[1] > 1.5 * size[0] and image.shape[0] > 1.5 * size[1]:
+        if image.shape[1] < 2 * size[0]:
+            return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+        image = geometry.halve(image)
+    return cv2.resize(image, size)
+
+
+def _tiny_areas(maps: np.ndarray, threshold: float) -> list[np.ndarray]:
+    """Boxes (two corners, in view pixels) round text that is too small, with room for its words' ends."""
+    tiny = (sigmoid(maps[conventions.TINY]) > threshold).astype(np.uint8)
+    # One or two stray cells are grain.
+    _, numbers, extents, _ = cv2.connectedComponentsWithStats(tiny)
+    tiny &= extents[numbers, cv2.CC_STAT_AREA] >= 4
+    areas = cv2.dilate(tiny, np.ones((7, 11), np.uint8))
+    # Filled twice, so that boxes which overlap become one.
+    for _ in range(2):
+        boxes = cv2.connectedComponentsWithStats(areas)[2][1:, :4]
+        for left, top, width, height in boxes:
+            areas[top : top + height, left : left + width] = 1
+    return [np.array([box[:2], box[:2] + box[2:]]) * STRIDE for box in boxes]
+
+
+def _distinct(sightings: list[_Sighting]) -> list[_Sighting]:
+    """Where looks saw the same ink, keep the one that saw it best."""
+    sightings = sorted(sightings, key=lambda sighting: -sighting.trust)
+    quads = np.array([sighting.quad for sighting in sightings], np.float32).reshape(-1, 4, 2)
+    lows, highs = quads.min(1), quads.max(1)
+    areas = [cv2.contourArea(quad) for quad in quads]
+    kept = np.zeros(len(quads), bool)
+    for index, quad in enumerate(quads):
+        near = np.flatnonzero(kept & (lows < highs[index]).all(1) & (highs > lows[index]).all(1))
+        shared = sum(cv2.intersectConvexConvex(quad, quads[other])[0] for other in near)
+        kept[index] = shared < 0.45 * areas[index]
+    return [sighting for sighting, keep in zip(sightings, kept, strict=True) if keep]

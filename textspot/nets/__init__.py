@@ -1,0 +1,1 @@
+"""Training the `net` detector and reader. Only `runtime` is needed to read."""

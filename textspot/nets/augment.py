@@ -1,0 +1,89 @@
+"""Bad light and bad cameras, drawn afresh for each image of a training batch."""
+
+import math
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+
+def uniform(like: Tensor, low: float = 0.0, high: float = 1.0) -> Tensor:
+    """One draw for each image of a batch, shaped to broadcast over it."""
+    return torch.empty(len(like), 1, 1, 1, device=like.device).uniform_(low, high)
+
+
+def sometimes(like: Tensor, chance: float, low: float, high: float, otherwise: float = 0.0) -> Tensor:
+    return torch.where(uniform(like) < chance, uniform(like, low, high), otherwise)
+
+
+def degrade(images: Tensor, *, feature_size: int, max_blur: float) -> Tensor:
+    """Images from 0 to 255, in and out. Shadows and glare change over about `feature_size` pixels."""
+    light = images / 255
+    if light.shape[1] == 3:
+        light = _recolour(light)
+    inverted = (uniform(light) < 0.12).float()
+    light = torch.addcmul(inverted, light.clamp(0, 1), 1 - 2 * inverted)
+    light = light ** sometimes(light, 0.4, -0.5, 0.5).exp()
+
+    # One severe fault at a time: together they leave nothing to read.
+    fault = uniform(light)
+    shadowed, noisy = fault < 0.22, (fault >= 0.22) & (fault < 0.33)
+    faint, blurred = (fault >= 0.33) & (fault < 0.45), (fault >= 0.45) & (fault < 0.58)
+    contrast = torch.where(faint, uniform(light, 0.2, 0.6), sometimes(light, 0.5, 0.7, 1.15, 1.0))
+    light = torch.addcmul((1 - contrast) * uniform(light), light, contrast)
+    glare = (_field(light, feature_size) - 0.5).clamp(0, 1.2) * sometimes(light, 0.15, 0.2, 0.8)
+    light = torch.addcmul(
+        glare, light, (_field(light, 2 * feature_size) * sometimes(light, 0.5, 0, 0.4)).exp()
+    )
+    light = _blur(light.clamp(0, 1), torch.where(blurred, max_blur, 0.7) * uniform(light, 0.3, 1))
+
+    depth = torch.where(shadowed, uniform(light, math.log(0.07), math.log(0.5)).exp(), 1.0)
+    light = light * (1 - _shadow(light, feature_size) * (1 - depth))
+    sigma = torch.where(noisy, uniform(light, 6, 24), uniform(light) ** 2 * 5 * depth.sqrt())
+    return torch.addcmul(light * 255, torch.randn_like(light), sigma).round().clamp(0, 255)
+
+
+def _recolour(light: Tensor) -> Tensor:
+    count, device = len(light), light.device
+    same = torch.eye(3, device=device).expand(count, 3, 3)
+    shuffled = functional.one_hot(torch.rand(count, 3, device=device).argsort(1), 3).float()
+    mix = torch.where(uniform(light)[:, 0] < 0.4, shuffled, same)
+    mix = mix + (1 / 3 - mix) * sometimes(light, 0.4, -0.3, 1.1)[:, 0].clamp(max=1)
+    mix = mix * (1 + 0.08 * torch.randn(count, 3, 1, device=device))
+    return torch.einsum("nij,njhw->nihw", mix, light)
+
+
+def _field(like: Tensor, grain: int) -> Tensor:
+    count, _, height, width = like.shape
+    coarse = torch.randn(count, 1, height // grain + 2, width // grain + 2, device=like.device)
+    return functional.interpolate(coarse, (height, width), mode="bilinear", align_corners=True)
+
+
+def _shadow(like: Tensor, grain: int) -> Tensor:
+    """1 in shadow and 0 in the light: wedges with straight edges, or patches with winding ones."""
+    height, width = like.shape[2:]
+    x = torch.arange(width, device=like.device)
+    y = torch.arange(height, device=like.device)[:, None]
+
+    def half_plane() -> Tensor:
+        turn = uniform(like, 0, 2 * math.pi)
+        return (x - uniform(like, 0, width)) * turn.cos() + (y - uniform(like, 0, height)) * turn.sin()
+
+    wedges = torch.maximum(
+        torch.minimum(half_plane(), half_plane()), torch.minimum(half_plane(), half_plane())
+    )
+    patches = (_field(like, grain) + uniform(like, -0.5, 1)) * grain
+    inside = torch.where(uniform(like) < 0.5, wedges, patches)
+    return (inside / sometimes(like, 0.3, 1, 8, 1.0) + 0.5).clamp(0, 1)
+
+
+def _blur(light: Tensor, sigma: Tensor) -> Tensor:
+    """A Gaussian whose two axes differ, as with a shaken camera."""
+    count, channels, height, width = light.shape
+    steps = torch.arange(-3, 4, device=light.device)
+    planes = functional.pad(light, (3, 3, 3, 3), mode="replicate").reshape(1, -1, height + 6, width + 6)
+    for shape in ((1, 7), (7, 1)):
+        kernel = (-0.5 * (steps / (sigma * uniform(light, 0.6, 1.2))) ** 2).softmax(-1)
+        kernel = kernel.repeat_interleave(channels, 0).reshape(-1, 1, *shape)
+        planes = functional.conv2d(planes, kernel, groups=count * channels)
+    return planes.reshape(light.shape)
