@@ -19,6 +19,7 @@ from textspot.errors import TextspotError, UsageError
 
 COMMANDS = [
     "read",
+    "score",
 ]
 
 

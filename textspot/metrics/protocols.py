@@ -1,31 +1,39 @@
-"""The table of protocols, and the two calls that apply one."""
+"""The table of protocols, and the calls that apply one."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
-from textspot.datasets.labels import Label
+from textspot.datasets.formats.tree import Entry
+from textspot.datasets.labels import Label, Sample
 from textspot.errors import UsageError
-from textspot.metrics import detection, reading
+from textspot.metrics import characters, detection, reading
 from textspot.metrics.subjects import Found, Text, Truth
 from textspot.metrics.totals import Measure, Score, Tally, Totals
 from textspot.scene import Scene
 
 Need = Literal["places", "text", "masks", "characters"]
+_NEEDS = {"places": "boxes", "text": "text", "masks": "masks", "characters": "character boxes"}
 Labels = Truth | Sequence[Label]
 Result = Found | Scene | Sequence[Text]
 
 
 @dataclass(frozen=True)
 class Protocol:
-    """`needs` is what the labels must hold. `headline` is the measure to quote, and `title` its usual name."""
+    """`needs` is what the labels must hold. `headline` is the measure to quote; `title` names it."""
 
     tally: Callable[[Truth, Found], Tally]
     needs: tuple[Need, ...]
     headline: Measure = "hmean"
     title: str = "F"
     averaged: bool = False
+
+    def quote(self, score: Score) -> tuple[float, float, float]:
+        """The headline and its interval, as papers give them: a share in percent, or a count."""
+        unit = 1 if self.headline == "results_per_image" else 100
+        low, high = score.intervals[self.headline]
+        return unit * getattr(score, self.headline), unit * low, unit * high
 
 
 def _accuracy(tally: Callable[[Truth, Found], Tally]) -> Protocol:
@@ -46,6 +54,14 @@ PROTOCOLS = {
     "character-accuracy": _accuracy(reading.character_accuracy),
     "character-accuracy-49": _accuracy(partial(reading.character_accuracy, merged=True)),
     "plate-accuracy": _accuracy(reading.plate_accuracy),
+    "candidates": Protocol(characters.candidate_recall, ("characters",), "recall", "recall"),
+    "candidates-iou": Protocol(
+        partial(characters.candidate_recall, cells=False), ("characters",), "recall", "recall"
+    ),
+    "pixel": Protocol(characters.pixel, ("masks",)),
+    "atom": Protocol(characters.atom, ("masks",)),
+    "cvl": Protocol(characters.detection_rate, ("masks",), "recall", "detection rate"),
+    "cvl-mean": Protocol(characters.detection_rate, ("masks",), "recall", "detection rate", averaged=True),
 }
 
 
@@ -53,6 +69,27 @@ def protocol_named(name: str) -> Protocol:
     if name not in PROTOCOLS:
         raise UsageError(f"there is no protocol {name!r}; choose from {', '.join(PROTOCOLS)}")
     return PROTOCOLS[name]
+
+
+def check_labels(protocol: str, location: object, held: set[Need]) -> None:
+    """Refuse a protocol for which the labels would give a meaningless score."""
+    for need in protocol_named(protocol).needs:
+        if need not in held:
+            raise UsageError(f"{location}: {protocol} needs labels with {_NEEDS[need]}, and these have none")
+
+
+def held_by(images: Iterable[Sample | Entry]) -> set[Need]:
+    held: set[Need] = set()
+    for image in images:
+        cared_for = [label for label in image.labels if not label.ignore]
+        present: dict[Need, object] = {
+            "places": any(label.polygon for label in cared_for),
+            "text": any(label.text for label in cared_for),
+            "characters": any(label.chars for label in cared_for),
+            "masks": image.mask,
+        }
+        held.update(need for need, there in present.items() if there)
+    return held
 
 
 def tally(protocol: str, labels: Labels, result: Result) -> Tally:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from textspot.datasets.labels import Kind, Label
-from textspot.scene import Line, Scene, Word
+from textspot.scene import Char, Line, Scene, Word
 
-Text = Label | Word | Line
+Text = Label | Char | Word | Line
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,9 +1,9 @@
 """Counts per image, and the score and bootstrap interval that they add up to."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -46,6 +46,9 @@ class Score:
     images: int
     labels: float
     intervals: dict[Measure, tuple[float, float]]
+
+    def to_record(self) -> dict[str, Any]:
+        return asdict(self)
 
 
 class Totals:

@@ -5,13 +5,13 @@ from textspot.datasets.formats.tree import Entry, Tree
 from textspot.errors import UsageError
 from textspot.files import Location
 
-READERS = (rows.read, word_lists.read, tagset.read, labelme.read, records.read, chars74k.read, masks.read)
+READERS = (rows.read, word_lists.read, tagset.read, labelme.read, records.read, chars74k.read)
 
 
 def read_entries(location: Location, *, as_results: bool = False) -> tuple[Tree, list[Entry]]:
     """All that a folder, zip or file says about images, whether or not the images are there."""
     tree = Tree.open(location, as_results=as_results)
-    entries = [entry for read in READERS for entry in read(tree)]
+    entries = masks.with_masks(tree, [entry for read in READERS for entry in read(tree)])
     examples = {entry.kind: entry.origin for entry in entries if entry.labels}
     if len(examples) > 1:
         kinds = " and ".join(f"{kind} ({origin.location})" for kind, origin in examples.items())

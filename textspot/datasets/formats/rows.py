@@ -3,8 +3,10 @@
 import math
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from textspot.datasets.formats import text
 from textspot.datasets.formats.orientation import as_viewed
@@ -12,8 +14,12 @@ from textspot.datasets.formats.tree import Entry, Tree, is_image
 from textspot.datasets.labels import Kind, Label
 from textspot.files import File
 
-_NUMBER = r"""\"?([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)\"?"""
+_DIGITS = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+_NUMBER = f'({_DIGITS}|"{_DIGITS}")'
 _ROLE = re.compile(r"^(?:gt|res)_|_gt$", re.IGNORECASE)
+_MORE_CORNERS = re.compile(rf"(?!\d{{1,3}}(?:,\d{{3}})*,0\d\d){_DIGITS}(?:[,; \t]+{_DIGITS}){{3}}")
+
+Rows = list[tuple[int, str]]
 
 
 def _pattern(count: int, start: str = "") -> re.Pattern[str]:
@@ -47,12 +53,16 @@ def _turned_line(numbers: list[float], word: str) -> Label:
     return text.label(turned, "", ignore=bool(difficult))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Layout:
     kind: Kind
     expected: str
     pattern: re.Pattern[str]
     build: Callable[[list[float], str], Label]
+
+    def fits(self, row: str) -> bool:
+        found = self.pattern.fullmatch(row)
+        return bool(found and (self.kind != "plates" or is_image(found["image"])))
 
 
 _IMAGE_NAME = rf"(?P<image>.+?\.[A-Za-z]\w{{1,3}})\"?(?:{text.SEPARATOR})"
@@ -63,43 +73,57 @@ TD500 = Layout("lines", "index difficult x y width height radians", _pattern(7),
 
 
 def read(tree: Tree) -> Iterator[Entry]:
-    for name, file in tree.named(".txt", ".gt", ".csv", ".tsv"):
-        stem, suffix = posixpath.splitext(posixpath.basename(name))
-        rows = text.numbered_rows(file)
-        layout = _layout(rows, suffix.lower())
-        if layout is None:
-            # Without a row to go by, only its name tells a label file from a read-me or a word list.
-            if not _ROLE.search(stem) and not tree.find_image(file, stem):
-                continue
-            if any(is_image(re.split(text.SEPARATOR, row)[0].strip('"')) for _, row in rows[:1]):
-                continue
-            layout = BOXES
-        labels = tuple(_label(layout, file, number, row) for number, row in rows)
-        own_name = stem if not _ROLE.search(stem) or tree.find_image(file, stem) else _ROLE.sub("", stem)
-        entry = tree.entry(file, own_name, layout.kind, labels)
-        if layout is TD500 and entry.image:
-            entry = replace(entry, labels=as_viewed(labels, entry.image))
-        yield entry
+    for _, named in groupby(
+        tree.named(".txt", ".gt", ".csv", ".tsv"), lambda item: posixpath.dirname(item[0])
+    ):
+        sheets = [(file, text.numbered_rows(file)) for _, file in named]
+        layouts = [_layout(tree, file, rows) for file, rows in sheets]
+        # One row can pass for either year's: a quadrilateral cut short, or a box whose word is 1,000,000,000.
+        votes = Counter(layout for layout, (_, rows) in zip(layouts, sheets, strict=True) if rows)
+        usual = max(QUADS, BOXES, key=votes.__getitem__)
+        for layout, (file, rows) in zip(layouts, sheets, strict=True):
+            if layout:
+                yield _entry(tree, file, rows, usual if layout in (BOXES, QUADS) else layout)
 
 
-def _layout(rows: list[tuple[int, str]], suffix: str) -> Layout | None:
-    if suffix == ".gt":
+def _layout(tree: Tree, file: File, rows: Rows) -> Layout | None:
+    """None for a text file of another kind, such as a read-me or a list."""
+    if file.location.lower().endswith(".gt"):
         return TD500
-    for layout in QUADS, BOXES, PLATES:
-        for _, row in rows[:20]:
-            found = layout.pattern.fullmatch(row)
-            if found and (layout is not PLATES or is_image(found["image"])):
-                return layout
-    return None
+    votes = Counter(
+        next(filter(lambda layout: layout.fits(row), (QUADS, BOXES, PLATES)), None) for _, row in rows[:20]
+    )
+    layout = max(QUADS, BOXES, PLATES, key=votes.__getitem__)
+    if votes[layout]:
+        return layout
+    if any(is_image(re.split(text.SEPARATOR, row)[0].strip('"')) for _, row in rows[:20]):
+        return None
+    stem = _stem(file)
+    numbered_result = tree.as_results and not tree.is_one_file and re.search(r"\d", stem)
+    return BOXES if _ROLE.search(stem) or numbered_result or tree.find_image(file, stem) else None
+
+
+def _entry(tree: Tree, file: File, rows: Rows, layout: Layout) -> Entry:
+    labels = tuple(_label(layout, file, number, row) for number, row in rows)
+    stem = _stem(file)
+    # Where `gt_1.png` lies beside `1.jpg`, it is the mask.
+    bare = _ROLE.sub("", stem)
+    name = stem if not tree.find_image(file, bare) and tree.find_image(file, stem) else bare
+    entry = tree.entry(file, name, layout.kind, labels)
+    return replace(entry, labels=as_viewed(labels, entry.image)) if layout is TD500 and entry.image else entry
 
 
 def _label(layout: Layout, file: File, number: int, row: str) -> Label:
     found = layout.pattern.fullmatch(row)
-    if not found:
-        raise text.bad_row(file, number, row, f"expected {layout.expected}")
-    first, _mark, *others = found.groups()[layout is PLATES : -1]
-    numbers = [float(first), *map(float, others)]
     try:
+        if not found or (layout is BOXES and _MORE_CORNERS.match(found["text"] or "")):
+            raise ValueError(f"expected {layout.expected}")
+        first, _mark, *others = found.groups()[layout is PLATES : -1]
+        numbers = [float(digits.strip('"')) for digits in (first, *others)]
         return layout.build(numbers, text.unquoted(found["text"] or ""))
     except ValueError as error:
         raise text.bad_row(file, number, row, str(error)) from error
+
+
+def _stem(file: File) -> str:
+    return posixpath.splitext(posixpath.basename(file.location))[0]

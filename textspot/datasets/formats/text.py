@@ -11,6 +11,9 @@ from textspot.scene import Polygon
 IGNORE = "###"
 MAX_COORDINATE = 1e7
 SEPARATOR = r"[ \t]*[,;|][ \t]*|[ \t]+"
+# Empty fields may follow a quoted word. `"OPEN",` is such a word, though 2015 could mean the quotes as text.
+_QUOTED = re.compile(r'"(.*)"[,;|\s]*')
+_QUOTED_AND_MORE = re.compile(r'"[^"]*"\s*[,;|\t]')
 
 
 def numbered_rows(file: files.File) -> list[tuple[int, str]]:
@@ -25,10 +28,12 @@ def bad_row(file: files.File, number: int, row: str, cause: str) -> InputError:
 
 def unquoted(text: str) -> str:
     """Inside quotes, ICDAR writes a quote as \\" and a spreadsheet as ""."""
-    text = text.strip()
-    if len(text) < 2 or text[0] != '"' or text[-1] != '"':
+    quoted = _QUOTED.fullmatch(text := text.strip())
+    if not quoted:
+        if _QUOTED_AND_MORE.match(text):
+            raise ValueError("there are more fields after the word")
         return text
-    return re.sub(r'\\(["\\])|"(")', lambda found: found[1] or found[2], text[1:-1])
+    return re.sub(r'\\(["\\])|"(")', lambda found: found[1] or found[2], quoted[1])
 
 
 def label(polygon: Iterable[Iterable[float]], text: str, *, ignore: bool = False) -> Label:

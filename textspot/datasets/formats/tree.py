@@ -2,10 +2,12 @@
 
 import os
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
 from textspot import files
 from textspot.datasets.labels import Kind, Label
@@ -16,6 +18,8 @@ IMAGE_SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp"),
     *(".heic", ".heif", ".hif", ".avif", ".pbm", ".pgm", ".ppm", ".pnm", ".jp2"),
 )
+MASK_FOLDERS = ("mask", "masks", "msk", "binary", "gt")
+MASK_AFFIX = re.compile(r"^gt_|[_.-](?:gt|mask)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,10 +82,12 @@ class Tree:
     @cached_property
     def _images_by_stem(self) -> dict[str, list[File]]:
         by_stem = defaultdict(list)
+        masks = defaultdict(list)
         for name, file in files.walk(self.root) if self.is_one_file else self.listing.items():
-            if is_image(name) and not is_mask_path(name):
-                by_stem[stem_of(name)].append(file)
-        return by_stem
+            if is_image(name):
+                (masks if is_mask_path(name) else by_stem)[stem_of(name)].append(file)
+        # A photo of a face mask is still a photo, if a label file has its whole name.
+        return masks | by_stem
 
 
 def is_image(name: str) -> bool:
@@ -89,7 +95,8 @@ def is_image(name: str) -> bool:
 
 
 def is_mask_path(name: str) -> bool:
-    return any(folder in ("mask", "masks", "msk", "binary") for folder in name.lower().split("/")[:-1])
+    in_mask_folder = any(folder in MASK_FOLDERS for folder in name.lower().split("/")[:-1])
+    return in_mask_folder or bool(MASK_AFFIX.search(stem_of(name)))
 
 
 def without_suffix(name: str) -> str:
@@ -110,5 +117,8 @@ def exists(file: File) -> bool:
 def _kinship(wanted: str, found: str) -> tuple[int, int, bool]:
     """Folders shared from the top, then from the bottom (`gt/train` goes with `images/train`)."""
     first, second = wanted.split("/")[:-1], found.split("/")[:-1]
-    from_top = len(os.path.commonprefix([first, second]))
-    return from_top, len(os.path.commonprefix([first[::-1], second[::-1]])), first == second
+    return _shared(first, second), _shared(first[::-1], second[::-1]), first == second
+
+
+def _shared(first: list[str], second: list[str]) -> int:
+    return len(list(takewhile(bool, map(str.__eq__, first, second))))

@@ -18,7 +18,7 @@ def read(tree: Tree) -> Iterator[Entry]:
         sample = [row for _, row in numbered[:20]]
         with_text = sum(bool(found and found[2]) for found in map(_ROW.fullmatch, sample))
         # ICDAR 2015's coords.txt places each crop in its photo.
-        if name.endswith("coords.txt") or any(rows.PLATES.pattern.fullmatch(row) for row in sample):
+        if name.endswith("coords.txt") or any(rows.PLATES.fits(row) for row in sample):
             continue
         if with_text and (2 * with_text >= len(sample) or tree.is_one_file):
             yield from _entries(tree, file, numbered[bool(_HEADER.fullmatch(sample[0])) :])
@@ -27,6 +27,10 @@ def read(tree: Tree) -> Iterator[Entry]:
 def _entries(tree: Tree, file: File, numbered: list[tuple[int, str]]) -> Iterator[Entry]:
     for number, row in numbered:
         found = _ROW.fullmatch(row)
-        if not found or (found[2] is None and not tree.as_results):
-            raise text.bad_row(file, number, row, 'expected image, "word"')
-        yield tree.entry(file, found[1], "words", (text.label((), text.unquoted(found[2] or "")),))
+        try:
+            if not found or (found[2] is None and not tree.as_results):
+                raise ValueError('expected image, "word"')
+            label = text.label((), text.unquoted(found[2] or ""))
+        except ValueError as error:
+            raise text.bad_row(file, number, row, str(error)) from error
+        yield tree.entry(file, found[1], "words", (label,))
