@@ -1,8 +1,6 @@
 """What `read` and `plates` share: images in; records, overlays and masks out."""
 
-from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +13,7 @@ from textspot.export import overlay
 from textspot.export.masks import ink_mask
 from textspot.export.places import Stems, check_apart, make_folder
 from textspot.inputs import Input
+from textspot.ordered import map_in_order
 from textspot.reading import ImageReader, error_record
 from textspot.scene import Record, Scene
 from textspot.threads import limit_threads, thread_count
@@ -49,21 +48,13 @@ class ImageJob:
 
     def run(self, spotter: ImageReader, *, cropped: bool = False) -> None:
         self.output.write(self._records(spotter, cropped))
+        self.output.finish()
 
     def _records(self, spotter: ImageReader, cropped: bool) -> Iterator[Record]:
         stems = Stems()
-        pool = ThreadPoolExecutor(self.side_by_side)
-        running: deque[Future[list[Record]]] = deque()
-        try:
-            for each in self.inputs:
-                stem = stems.claim(each.name) if self.draw or self.masks else ""
-                running.append(pool.submit(self._read, spotter, each, stem, cropped))
-                if len(running) > 4 * self.side_by_side:
-                    yield from running.popleft().result()
-            while running:
-                yield from running.popleft().result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+        named = ((each, stems.claim(each.name)) for each in self.inputs)
+        for records in map_in_order(lambda job: self._read(spotter, *job, cropped), named, self.side_by_side):
+            yield from records
 
     def _read(self, spotter: ImageReader, each: Input, stem: str, cropped: bool) -> list[Record]:
         records = []

@@ -26,11 +26,13 @@ class Output:
         self._has_failures = False
 
     def write(self, records: Iterable[Record]) -> None:
-        """Say each failure as it passes, and exit with 1 if there was any."""
+        """Each failure is said as it passes."""
         if self.path:
             export.save(self._watched(records), self.path, self.format)
         else:
             export.write(self._watched(records), sys.stdout.buffer, self.format)
+
+    def finish(self) -> None:
         if self._has_failures:
             sys.stdout.flush()
             raise typer.Exit(1)

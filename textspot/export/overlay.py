@@ -1,18 +1,16 @@
 """A scene's words, drawn on its image."""
 
 from contextlib import suppress
-from functools import lru_cache
-from importlib.util import find_spec
-from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from textspot import geometry, pixels
 from textspot.errors import InputError
 from textspot.export.records import one_line
 from textspot.scene import Polygon, Scene
+from textspot.typeface import dejavu
 
 # Told apart with any colour vision (Okabe and Ito's palette).
 SURE, DOUBTFUL, UNREAD = (86, 180, 233), (230, 159, 0), (204, 121, 167)
@@ -58,7 +56,7 @@ def _label_size(polygon: Polygon, unit: float) -> int:
 
 
 def _label(text: str, size: int, colour: tuple[int, int, int]) -> np.ndarray:
-    text, font = one_line(text), _font(size)
+    text, font = one_line(text), dejavu(size)
     label = Image.new("RGB", (round(font.getlength(text)) + 4, round(1.2 * size)), colour)
     ImageDraw.Draw(label).text((2, 0), text, "black", font)
     return np.asarray(label)
@@ -70,11 +68,3 @@ def _stick(canvas: np.ndarray, label: np.ndarray, x: float, y: float) -> None:
     left = min(max(round(x), 0), canvas.shape[1] - width)
     top = min(max(round(y) - height - 1, 0), canvas.shape[0] - height)
     canvas[top : top + height, left : left + width] = label
-
-
-@lru_cache(64)
-def _font(size: int) -> ImageFont.FreeTypeFont:
-    """matplotlib's font covers Latin, Greek and Cyrillic. Importing matplotlib would take half a second."""
-    package = find_spec("matplotlib")
-    assert package and package.origin
-    return ImageFont.truetype(Path(package.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf", size)

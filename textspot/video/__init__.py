@@ -1,0 +1,46 @@
+"""Text in video: each piece once, with when it was on screen.
+
+Frames are sampled and read (`read_segment`), and the samples are joined into tracks (`join`). A sample
+depends only on the video, so segments that were read apart give the same tracks as one pass.
+"""
+
+from collections.abc import Iterator
+
+from textspot import files
+from textspot.errors import InputError
+from textspot.reading import ImageReader
+from textspot.spotter import Spotter
+from textspot.video.frames import Segment, require_av
+from textspot.video.sampling import RATE, plan, read_segment, samples
+from textspot.video.timeline import join
+from textspot.video.tracks import Track
+
+__all__ = [
+    "RATE",
+    "VERSION",
+    "Segment",
+    "Track",
+    "join",
+    "plan",
+    "read",
+    "read_segment",
+    "require_av",
+    "samples",
+]
+
+# Raise it whenever samples change, so that stores redo them.
+VERSION = 1
+
+
+def read(
+    path: files.Location, spotter: ImageReader | None = None, *, rate: float = RATE, threads: int = 1
+) -> Iterator[Track]:
+    """A video's tracks, by start time. A damaged video gives what could be read, then an `InputError`.
+
+    `spotter` is a `Spotter` or a `PlateSpotter`; `rate` is how many frames a second are read.
+    """
+    seen = samples(spotter or Spotter(), files.at(path), rate=rate, threads=threads)
+    for record in join(str(path), seen):
+        if "error" in record:
+            raise InputError(record["source"], record["error"])
+        yield Track.from_record(record)

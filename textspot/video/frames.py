@@ -1,0 +1,232 @@
+"""A video's frames with the times they are on screen, decoded by PyAV."""
+
+import io
+import math
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import cv2
+import numpy as np
+
+from textspot import files
+from textspot.errors import InputError, UsageError
+from textspot.files import File
+from textspot.pixels import MAX_PIXELS
+
+# No playlists: FFmpeg would fetch whatever they name.
+_CONTAINERS = (
+    "mov,matroska,avi,mpeg,mpegts,mpegvideo,asf,flv,ogg,gif,apng,h264,hevc,m4v,mxf,nut,ivf,yuv4mpegpipe"
+)
+# How far the last packet may fall short of the length that the header gives, in seconds.
+_SLACK = 0.5
+_TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
+
+
+@dataclass(frozen=True)
+class Segment:
+    """The frames that appear from `start` seconds up to `end`; None is the end of the video."""
+
+    start: float = 0.0
+    end: float | None = None
+
+
+WHOLE = Segment()
+
+
+@dataclass(frozen=True)
+class Frame:
+    """On screen from `start` to `end` seconds. `stretch` is the width of its pixels over their height."""
+
+    start: float
+    end: float
+    picture: Any
+    stretch: float
+
+    def rgb(self) -> np.ndarray:
+        """As a player shows it."""
+        rgb = self.picture.to_ndarray(format="rgb24", width=max(1, round(self.picture.width * self.stretch)))
+        turn = _TURNS.get(round(self.picture.rotation) % 360)
+        return np.ascontiguousarray(rgb) if turn is None else cv2.rotate(rgb, turn)
+
+    def thumbnail(self) -> np.ndarray:
+        width, height = max(1, self.picture.width // 4), max(1, self.picture.height // 4)
+        return cv2.resize(
+            self.picture.to_ndarray(format="gray"), (width, height), interpolation=cv2.INTER_AREA
+        )
+
+
+def require_av() -> Any:
+    try:
+        import av
+    except ImportError as error:
+        raise UsageError("video needs PyAV: pip install 'textspot[video]'") from error
+    return av
+
+
+def duration(file: File) -> float | None:
+    """The length in seconds that the header gives."""
+    with _opened(file) as (container, _):
+        return _declared_length(container)
+
+
+def frames(file: File, segment: Segment = WHOLE) -> Iterator[Frame]:
+    """Every frame of the segment that can be decoded; then an `InputError`, if some could not."""
+    end = math.inf if segment.end is None else segment.end
+    # In some containers a seek overshoots, so try from further back until it does not.
+    for lead in (0, 4, 20, math.inf):
+        seek_to = max(0.0, segment.start - lead)
+        with _opened(file) as (container, stream):
+            decoder = _Decoder(container, stream)
+            has_begun = not seek_to
+            for frame in decoder.frames(seek_to):
+                has_begun = has_begun or frame.start <= segment.start
+                if not has_begun or frame.start >= end:
+                    break
+                if frame.start >= segment.start:
+                    yield frame
+            if has_begun:
+                if fault := decoder.fault(segment.start, end):
+                    raise InputError(file.location, fault)
+                return
+
+
+class _Decoder:
+    """Goes on past a damaged packet, and remembers it."""
+
+    def __init__(self, container: Any, stream: Any) -> None:
+        self.container, self.stream = container, stream
+        self.origin = (container.start_time or 0) / 1e6
+        self.damaged_at: list[float] = []
+        self.reached = 0.0
+        self.is_at_end = False
+        self.has_frames = False
+
+    def frames(self, seek_to: float) -> Iterator[Frame]:
+        stretch = min(max(float(self.stream.sample_aspect_ratio or 1), 0.25), 4)
+        usual_length = 1 / float(self.stream.guessed_rate or 25)
+        held, start, shift = None, -usual_length, 0.0
+        for picture in self._pictures(seek_to):
+            time = start + usual_length if picture.time is None else picture.time - self.origin + shift
+            if held is not None and time < start - 1:  # recordings joined end to end start their clocks again
+                shift += start + usual_length - time
+                time = start + usual_length
+            time = round(max(time, start, 0.0), 6)
+            if held is not None:
+                yield Frame(start, time, held, stretch)
+            held, start, self.has_frames = picture, time, True
+        self.is_at_end = True
+        if held is not None:
+            length = float(held.duration * self.stream.time_base) if held.duration else usual_length
+            self.reached = max(self.reached, start + length)
+            yield Frame(start, start + length, held, stretch)
+
+    def fault(self, start: float, end: float) -> str | None:
+        declared = _declared_length(self.container)
+        if self.is_at_end and declared and self.reached < declared - _SLACK:
+            return f"the video is cut short: it ends after {self.reached:.1f} s of {declared:.1f} s"
+        if not self.has_frames:
+            return "the video has no frame that can be decoded"
+        damaged = [time for time in self.damaged_at if start <= time < end]
+        return f"the video is damaged or cut short at {damaged[0]:.1f} s" if damaged else None
+
+    def _pictures(self, seek_to: float) -> Iterator[Any]:
+        av = require_av()
+        try:
+            if seek_to:
+                self.container.seek(int((seek_to + self.origin) / self.stream.time_base), stream=self.stream)
+            # Every stream, since the sound may outlast the picture.
+            for packet in self.container.demux():
+                if packet.pts is not None:
+                    packet_end = float((packet.pts + (packet.duration or 0)) * packet.time_base)
+                    self.reached = max(self.reached, packet_end - self.origin)
+                if packet.size and packet.stream.index == self.stream.index:
+                    yield from self._decode(packet)
+        except av.FFmpegError:
+            self._note_damage()
+        yield from self._decode(None)
+
+    def _decode(self, packet: Any) -> list[Any]:
+        try:
+            pictures = self.stream.decode(packet)
+        except require_av().FFmpegError:
+            self._note_damage()
+            return []
+        if (packet is not None and packet.is_corrupt) or any(picture.is_corrupt for picture in pictures):
+            self._note_damage()
+        for picture in pictures:
+            picture.time_base = self.stream.time_base
+        return pictures
+
+    def _note_damage(self) -> None:
+        if not self.damaged_at or self.reached > self.damaged_at[-1] + 1:
+            self.damaged_at.append(self.reached)
+
+
+def _declared_length(container: Any) -> float | None:
+    if not container.duration or container.duration <= 0:
+        return None
+    # Matroska counts its length from 0, and the others from their first frame.
+    late_start = container.start_time or 0 if "matroska" in container.format.name else 0
+    return (container.duration - late_start) / 1e6
+
+
+@contextmanager
+def _opened(file: File) -> Iterator[tuple[Any, Any]]:
+    av = require_av()
+    if not files.size_of(file):
+        raise InputError(file.location, "the file is empty")
+    with ExitStack() as stack:
+        try:
+            content = stack.enter_context(_bytes_of(file))
+            options = {"format_whitelist": _CONTAINERS}
+            container = stack.enter_context(
+                av.open(content, "r", container_options=options, metadata_errors="replace")
+            )
+        except av.FFmpegError as error:
+            cause = "the file is not a video, or is cut short before its index"
+            raise InputError(file.location, cause) from error
+        except OSError as error:
+            raise InputError(file.location, str(error.strerror or error).lower()) from error
+        stream = container.streams.best("video")
+        if stream is None or stream.codec_context is None:
+            raise InputError(file.location, "the file has no picture that can be decoded")
+        if stream.codec_context.width * stream.codec_context.height > MAX_PIXELS:
+            raise InputError(file.location, f"its frames have more than {MAX_PIXELS // 10**6} megapixels")
+        stream.codec_context.thread_count = 1
+        yield container, stream
+
+
+def _bytes_of(file: File) -> IO[bytes]:
+    if isinstance(file, files.LocalFile):
+        return Path(file.location).open("rb")
+    if isinstance(file, files.RemoteFile):
+        return io.BufferedReader(_Ranges(file), 1 << 22)
+    return io.BytesIO(file.read())
+
+
+class _Ranges(io.RawIOBase):
+    """An object in a bucket, fetched in parts, so that a segment costs only its own bytes."""
+
+    def __init__(self, file: files.RemoteFile) -> None:
+        self.file, self.size, self.position = file, files.size_of(file), 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self.position = offset + (0, self.position, self.size)[whence]
+        return self.position
+
+    def readinto(self, buffer: Any) -> int:
+        count = max(0, min(len(buffer), self.size - self.position))
+        if count:
+            store, key = files.bucket_and_key(self.file.location)
+            buffer[:count] = bytes(store.get_range(key, start=self.position, length=count))
+        self.position += count
+        return count

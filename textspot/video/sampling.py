@@ -1,0 +1,101 @@
+"""Reading a few frames a second. Each gives a sample: a JSON record of its times and its lines."""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from textspot.errors import InputError, UsageError
+from textspot.files import File
+from textspot.ordered import map_in_order
+from textspot.reading import ImageReader
+from textspot.scene import Line, Record
+from textspot.video.frames import WHOLE, Frame, Segment, duration, frames
+
+RATE = 5.0
+# The first sample in each period of this many seconds is read even if nothing changed. Segments start on a
+# period, which is what makes their samples the same as those of one pass.
+PERIOD = 10
+# The change in grey levels, in any 4×4 block, that has a frame read again.
+CHANGE = 10
+_MOST_SEGMENTS = 10_000
+
+
+class _Chosen(NamedTuple):
+    """`rgb` is None if the frame looks like the last one that was read."""
+
+    start: float
+    end: float
+    rgb: np.ndarray | None
+
+
+def plan(file: File, seconds: float = 30) -> list[Segment]:
+    """Cut a video into segments of about `seconds`, from its header alone."""
+    try:
+        length = duration(file) or 0
+    except InputError:
+        return [WHOLE]
+    step = PERIOD * math.ceil(max(seconds, length / _MOST_SEGMENTS) / PERIOD)
+    starts = [float(index * step) for index in range(max(1, round(length / step)))]
+    return [Segment(start, end) for start, end in pairwise([*starts, None])]  # type: ignore[arg-type]
+
+
+def read_segment(spotter: ImageReader, file: File, segment: Segment, *, rate: float = RATE) -> list[Record]:
+    return list(samples(spotter, file, segment, rate=rate))
+
+
+def samples(
+    spotter: ImageReader, file: File, segment: Segment = WHOLE, *, rate: float = RATE, threads: int = 1
+) -> Iterator[Record]:
+    """A sample for each frame that is on screen at a multiple of 1/`rate`; then any `{"error": cause}`."""
+    if not 0 < rate <= 1000:
+        raise UsageError(f"the rate must be above 0 and at most 1000 frames a second, not {rate}")
+    faults: list[Record] = []
+
+    def chosen() -> Iterator[_Chosen]:
+        try:
+            yield from _choose(frames(file, segment), rate)
+        except InputError as error:
+            faults.append({"error": error.cause})
+
+    def read(frame: _Chosen) -> Record:
+        sample: Record = {"start": frame.start, "end": frame.end}
+        if frame.rgb is not None:
+            sample["lines"] = [_sighting(line) for line in spotter.read_lines(frame.rgb)]
+        return sample
+
+    lines = []
+    for sample in map_in_order(read, chosen(), threads):
+        lines = sample.setdefault("lines", lines)
+        yield sample
+    yield from faults
+
+
+def _choose(every_frame: Iterator[Frame], rate: float) -> Iterator[_Chosen]:
+    last_read, last_period = np.zeros(0), None
+    for frame in every_frame:
+        # A millisecond's grace, for containers that round their times.
+        if math.ceil((frame.start - 1e-3) * rate) == math.ceil((frame.end - 1e-3) * rate):
+            continue
+        thumbnail, period = frame.thumbnail(), frame.start // PERIOD
+        is_comparable = period == last_period and thumbnail.shape == last_read.shape
+        if is_comparable and cv2.norm(thumbnail, last_read, cv2.NORM_INF) < CHANGE:
+            yield _Chosen(frame.start, frame.end, None)
+        else:
+            last_read, last_period = thumbnail, period
+            yield _Chosen(frame.start, frame.end, frame.rgb())
+
+
+def _sighting(line: Line) -> Record:
+    """`sureness` has a score for each character of the text."""
+    sureness: list[float] = []
+    for word in line.words:
+        if word.text:
+            has_chars = len(word.chars) == len(word.text)
+            scores = [char.score for char in word.chars] if has_chars else [word.score] * len(word.text)
+            sureness += [0.5] * bool(sureness) + [round(score, 2) for score in scores]
+    polygon = [list(point) for point in line.polygon]
+    return {"text": line.text, "polygon": polygon, "score": line.score, "sureness": sureness}

@@ -1,0 +1,69 @@
+"""From a video's samples to its tracks, in order of start time."""
+
+import json
+import math
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from itertools import chain, pairwise
+
+from textspot.scene import Record
+from textspot.video.tracking import Tracker
+from textspot.video.tracks import Track
+
+
+def join(name: str, samples: Iterable[Record]) -> Iterator[Record]:
+    """A record for each track; then one with an `error`, if the samples had any."""
+    faults: list[str] = []
+
+    def sound() -> Iterator[Record]:
+        for sample in samples:
+            if "error" in sample:
+                faults.append(sample["error"])
+            else:
+                yield sample
+
+    tracker = Tracker()
+    with closing(_Queue(name)) as queue:
+        for lines, start, end in _spans(sound()):
+            queue.add(tracker.see(lines, start, end))
+            yield from queue.before(min((trail.start for trail in tracker.trails), default=end))
+        queue.add(tracker.finish())
+        yield from queue.before(math.inf)
+    if faults:
+        yield {"source": name, "error": faults[0]}
+
+
+def _spans(samples: Iterable[Record]) -> Iterator[tuple[list[Record], float, float]]:
+    """Each sample stands for the time up to halfway to its neighbours."""
+    start = None
+    for sample, following in pairwise(chain(samples, [None])):
+        assert sample is not None
+        end = sample["end"] if following is None else (sample["end"] + following["start"]) / 2
+        yield sample["lines"], sample["start"] if start is None else start, end
+        start = end
+
+
+class _Queue:
+    """Finished tracks wait for those that began earlier. A logo holds back all, so they wait on disk."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._database = sqlite3.connect("", check_same_thread=False)
+        self._database.execute("CREATE TABLE tracks (start, y, x, record)")
+        self._database.execute("CREATE INDEX by_time ON tracks (start, y, x)")
+
+    def add(self, tracks: Iterable[Track]) -> None:
+        rows = [(track.start, *track.polygon[0][::-1], json.dumps(track.to_record())) for track in tracks]
+        self._database.executemany("INSERT INTO tracks VALUES (?, ?, ?, ?)", rows)
+
+    def before(self, time: float) -> Iterator[Record]:
+        limit = [round(time, 3)]
+        for (record,) in self._database.execute(
+            "SELECT record FROM tracks WHERE start < ? ORDER BY start, y, x", limit
+        ):
+            yield json.loads(record) | {"source": self._name}
+        self._database.execute("DELETE FROM tracks WHERE start < ?", limit)
+
+    def close(self) -> None:
+        self._database.close()

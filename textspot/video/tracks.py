@@ -1,0 +1,154 @@
+"""One piece of text in a video, and the trail of sightings that it is made from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from textspot.scene import Polygon, Record, as_polygon
+from textspot.video import voting
+from textspot.video.voting import Run
+
+# A trail's older runs are settled when it has this many, which bounds its memory.
+_MOST_RUNS = 32
+# A text that gives way to a similar one for less than this many seconds, and comes back, was misread.
+_LAPSE = 3.0
+# On something that moves, a new reading is more often a better view than new text.
+_MOVING_CHANGE = 6 * voting.CHANGE
+
+
+@dataclass(frozen=True, kw_only=True)
+class Track:
+    """A line of text, on screen from `start` to `end` seconds. `polygon` is where it was seen best."""
+
+    source: str = ""
+    text: str
+    start: float
+    end: float
+    score: float
+    polygon: Polygon
+
+    def __str__(self) -> str:
+        return self.text
+
+    def to_record(self) -> Record:
+        return vars(self) | {"polygon": [list(point) for point in self.polygon]}
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> "Track":
+        return cls(**{**record, "polygon": as_polygon(record["polygon"])})
+
+
+class Trail:
+    """The sightings of one thing that bears text. A clock is one trail and many tracks."""
+
+    def __init__(self, first: Run, time: float) -> None:
+        self.runs = [first]
+        self.quad = np.array(first.polygon)
+        self.velocity = np.zeros(2)
+        self.seen_at = time
+        self.sightings = 1
+        self._first_quad = self.quad
+        self.has_moved = False
+
+    @property
+    def start(self) -> float:
+        return self.runs[0].start
+
+    def recent_texts(self) -> list[str]:
+        return [run.text for run in self.runs[-3:] if run.text]
+
+    def expected_quad(self, time: float) -> np.ndarray:
+        return self.quad + self.velocity * (time - self.seen_at)
+
+    def extend(self, run: Run, time: float) -> None:
+        quad = np.array(run.polygon)
+        step = _shift(self.quad, quad) / max(time - self.seen_at, 1e-3)
+        self.velocity = step if self.sightings == 1 else (self.velocity + step) / 2
+        self.has_moved = self.has_moved or bool(np.hypot(*_shift(self._first_quad, quad)) > run.height)
+        self.quad, self.seen_at = quad, time
+        self.sightings += 1
+        if run.text == self.runs[-1].text:
+            self.runs[-1].absorb(run)
+        else:
+            self.runs.append(run)
+
+    def settle(self) -> list[Track]:
+        """Give up the tracks that later sightings can no longer change."""
+        if len(self.runs) < _MOST_RUNS:
+            return []
+        spells = self._spells()
+        done, spells = spells[:-2], spells[-2:]
+        if len(spells) == 2 and (len(spells[1]) > _MOST_RUNS // 2 or _length(spells[1]) > _LAPSE):
+            done, spells = [*done, spells[0]], spells[1:]
+        self.runs = [run for spell in spells for run in [*_condensed(spell[:-4]), *spell[-4:]]]
+        return _tracks(done)
+
+    def finish(self) -> list[Track]:
+        return _tracks(self._spells())
+
+    def _spells(self) -> list[list[Run]]:
+        spells: list[list[Run]] = []
+        texts: list[str] = []
+        for spell in voting.spells(self.runs, _MOVING_CHANGE if self.has_moved else voting.CHANGE):
+            text = voting.consensus(spell)
+            if texts[-2:-1] == [text] and _is_lapse(spells[-1], texts[-1], text):
+                spell = spells.pop() + spell
+                texts.pop()
+            if texts[-1:] == [text]:
+                spells[-1] += spell
+            else:
+                spells.append(spell)
+                texts.append(text)
+        return spells
+
+
+def _shift(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """The least that any part has moved, so that a line which gains or loses a word stays still."""
+    moves = after - before
+    return min((moves[0] + moves[3]) / 2, moves.mean(0), (moves[1] + moves[2]) / 2, key=np.linalg.norm)
+
+
+def _length(spell: list[Run]) -> float:
+    return max(run.end for run in spell) - spell[0].start
+
+
+def _is_lapse(spell: list[Run], misread: str, text: str) -> bool:
+    """A score or a speed may well go back to what it was."""
+    edits = Levenshtein.editops(misread, text)
+    is_other_number = any(
+        kind == "replace" and misread[at].isdigit() and text[other].isdigit()
+        for kind, at, other in edits.as_list()
+    )
+    is_alike = misread in text or text in misread or len(edits) <= max(1, len(text) // 5)
+    return _length(spell) < _LAPSE and is_alike and not is_other_number
+
+
+def _condensed(runs: list[Run]) -> list[Run]:
+    """The weightiest readings, over the same time."""
+    if not runs:
+        return []
+    kept = sorted(voting.pooled(runs), key=lambda run: -run.count * run.score)[:6]
+    kept[0].start, kept[0].end = runs[0].start, max(run.end for run in runs)
+    return kept
+
+
+def _tracks(spells: list[list[Run]]) -> list[Track]:
+    tracks = []
+    for spell in spells:
+        text, count = voting.consensus(spell), sum(run.count for run in spell)
+        best = max(voting.pooled(spell), key=lambda run: (run.text == text, run.count * run.score))
+        if _is_believed(text, count, best.score):
+            start, end = round(spell[0].start, 3), round(max(run.end for run in spell), 3)
+            tracks.append(
+                Track(text=text, start=start, end=end, score=round(best.score, 4), polygon=best.polygon)
+            )
+    return tracks
+
+
+def _is_believed(text: str, count: float, score: float) -> bool:
+    """What is seen only briefly must be long and clear, as texture passes for short text now and then."""
+    letters = sum(char.isalnum() for char in text)
+    return count * score**2 * min(max(letters, 1), 6) >= 4.5 or (count >= 3 and score >= 0.9)
