@@ -50,7 +50,7 @@ def fit_detector(
         drawn = np.where(rng.random(size) < share, from_real, rng.integers(rendered_count, size=size))
         rows = torch.from_numpy(drawn).to(device, non_blocking=True)
         crops, corners = _crop(images[rows], quads[rows], side)
-        return _loss(forward(degrade(crops, feature_size=96, max_blur=1.8)), corners, roles[rows])
+        return loss_against(forward(degrade(crops, feature_size=96, max_blur=1.8)), corners, roles[rows])
 
     fitting.fit(net, loss_of, steps=steps, seed=seed, continuing=start is not None, checkpoint=checkpoint)
     sides: dict[int, object] = {
@@ -87,7 +87,7 @@ def _crop(tiles: Tensor, quads: Tensor, side: int) -> tuple[Tensor, Tensor]:
     return crops, (to_crop[:, None, None] * moved[..., None, :]).sum(-1) + side / 2
 
 
-def _loss(output: Tensor, quads: Tensor, roles: Tensor) -> Tensor:
+def loss_against(output: Tensor, quads: Tensor, roles: Tensor) -> Tensor:
     along = (quads[:, :, 1] - quads[:, :, 0] + quads[:, :, 2] - quads[:, :, 3]) / 2
     length = along.norm(dim=-1).clamp(min=1e-3)
     cos, sin = (along / length[..., None]).unbind(-1)

@@ -53,7 +53,7 @@ class NetReader:
         self.settings = settings or ReaderSettings()
 
     def probabilities(self, image: np.ndarray, quad: np.ndarray) -> np.ndarray:
-        """For every fourth column of the word, the probability of each of `classes`; the first is the blank."""
+        """For every fourth column of the word, the probability of each of `classes`, the blank first."""
         width = STRIDE * round(min(conventions.patch_width(quad), _MAX_PATCH_WIDTH) / STRIDE)
         scores = self._network(conventions.word_patch(image, quad, width)[None])[:, 0].T
         odds = np.exp(scores - scores.max(1, keepdims=True))

@@ -36,12 +36,7 @@ _WRAPPERS = ["{}."] * 6 + ["{},"] * 6 + ["{}:", "{}!", "{}?"] * 3 + ["({})", '"{
 _WRAPPERS += ["{};", "{}...", "[{}]", "({}", "{})", "{}*", "-{}", "{}-", "{}®", "©{}", "¿{}?", "¡{}!", "«{}»"]
 _ACCENTED_LANGUAGES = ("fr", "de", "es", "pt", "it")
 # The first and last code point of scripts that a Latin reader meets but cannot read.
-_OTHER_SCRIPTS = [(0x4E00, 0x9FA0)] * 8 + [
-    (0xAC00, 0xD7A3),
-    (0x3041, 0x30F6),
-    (0x05D0, 0x05EA),
-    (0xFE8D, 0xFEF4),
-]
+_OTHER_SCRIPTS = [(0xAC00, 0xD7A3), (0x3041, 0x30F6), (0x05D0, 0x05EA), (0xFE8D, 0xFEF4), (0x0E01, 0x0E2E)]
 
 
 def token(rng: Generator, alphabet: str, words: Sequence[str], case: str) -> str:
@@ -54,8 +49,14 @@ def token(rng: Generator, alphabet: str, words: Sequence[str], case: str) -> str
 
 
 def foreign_token(rng: Generator) -> str:
+    count = whole(rng, 2, 9)
+    if rng.random() < 0.75:
+        # These rows of GB 2312 hold the Chinese characters in everyday use.
+        return b"".join(bytes((whole(rng, 0xB0, 0xD6), whole(rng, 0xA1, 0xFE))) for _ in range(count)).decode(
+            "gb2312"
+        )
     first, last = pick(rng, _OTHER_SCRIPTS)
-    return "".join(chr(whole(rng, first, last)) for _ in range(whole(rng, 2, 9)))
+    return "".join(chr(whole(rng, first, last)) for _ in range(count))
 
 
 def _any_token(rng: Generator, alphabet: str, words: Sequence[str], case: str) -> str:
