@@ -62,7 +62,10 @@ def cut_patches(seed: Sequence[int], samples: Sequence[Sample], alphabet: str) -
 
 def _rendered_example(rng: Generator, kit: Kit) -> Example:
     kind = rng.random()
-    word = render_non_word(rng, kit) if kind < 0.045 else render_word(rng, kit, foreign=kind < 0.075)
+    if kind < 0.045:
+        word = render_non_word(rng, kit)
+    else:
+        word = render_word(rng, kit, foreign=kind < 0.075, plate=kind > 0.94)
     text = word.text if word.readable else UNREADABLE * len(word.text)
     if rng.random() < 0.15:
         word = _cut_out(rng, word)
@@ -105,7 +108,7 @@ def _by_width(rng: Generator, examples: Iterable[Example], alphabet: str) -> Arr
         width = min(WIDTHS, key=lambda width: max(width / wanted, wanted / width))
         patches[width].append(word_patch(image, quad, width, SLACK))
         texts[width].append([classes[char] for char in text] + [0] * (MAX_LENGTH - len(text)))
-    arrays = {}
+    arrays: dict[str, np.ndarray] = {}
     for width in WIDTHS:
         shape = -1, PATCH_HEIGHT + 2 * SLACK, width + 2 * SLACK
         arrays[f"patches_{width}"] = np.array(patches[width], np.uint8).reshape(shape)

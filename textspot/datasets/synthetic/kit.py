@@ -28,7 +28,7 @@ class Kit:
     @cached_property
     def _families(self) -> list[list[Font]]:
         """Fonts by the first word of their family, so that a family of sixty styles counts as one."""
-        families = defaultdict(list)
+        families: dict[str, list[Font]] = defaultdict(list)
         for font in self.fonts:
             rare = any(word in f"{font.family} {font.style}".lower() for word in _RARE_STYLES)
             families[font.family.partition(" ")[0]] += [font] * (1 if rare else 4)
@@ -53,6 +53,13 @@ class Kit:
                 return tokens, chosen
             count = max(count - 1, 1)
         raise UsageError(f"none of the {len(self.fonts)} fonts can draw the alphabet {self.alphabet[:40]!r}")
+
+    def plate_phrase(self, rng: Generator) -> tuple[list[str], Font] | None:
+        """The groups of a licence plate, if the alphabet and a font have their characters."""
+        groups = phrases.plate_groups(rng)
+        text = "".join(groups)
+        font = self.font_for(rng, text) if set(text) <= set(self.alphabet) else None
+        return (groups, font) if font else None
 
     def foreign_phrase(self, rng: Generator) -> tuple[list[str], Font] | None:
         """A token in a script outside the alphabet, if a font has one."""

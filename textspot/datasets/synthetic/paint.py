@@ -11,8 +11,14 @@ from textspot.datasets.synthetic.grounds import Colour, random_colour, smooth_no
 from textspot.datasets.synthetic.typeset import Lettering, shift
 
 _LUMA = (0.299, 0.587, 0.114)
-_EFFECTS = ("shadow", "shadow", "solid", "outline", "outline", "hollow", "relief", "relief", "metal")
-_EFFECTS += ("metal", "worn", "dots", "glow", "stencil")
+_EFFECTS = ["shadow", "outline", "relief", "metal"] * 2 + [
+    "solid",
+    "hollow",
+    "worn",
+    "dots",
+    "glow",
+    "stencil",
+]
 
 Window = tuple[slice, slice]
 

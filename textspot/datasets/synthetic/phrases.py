@@ -25,13 +25,23 @@ _FORMS = {
     "measures": "9kg 999g 99ml 9.9L 99km 99m 99mm 9.9m 99km/h 99mph 999V 99W 9GB 99cm 9ft 9' 9\" 99Hz 9a 9b",
     "codes": "999-9999 999-999-9999 (999) +99 A9 A99 A999 AA9 9AA 9A AA-999 AA-9999 A9-99 XXXX XXXXXX "
     "XXX-XXX XXXX-XXXX AAA-9999 AA99-A9 a9.9.9 AA/999 A&A A.A. A.A.A. AA999AA-9AA/AAA aa99aa Aa9aA9 AA_99 "
-    "XXXXXXXX AA:9999 A9A9A9 99A-999",
-    "plates": "AA99AAA AAA9999 9AAA999 AAA999 999AAA AA999AA AA-999-AA AAA-9999 99-AAA-9 9AA9999 AA99999 "
-    "A999AA XXXXXXX XXXXXX AA-AA999 AA-999AA AA99 AAA",
+    "XXXXXXXX AA99AAA 9AAA999 AA:9999 A9A9A9 99A-999",
     "addresses": "www.w.com www.w.co.uk w.com w.org w@w.com @w #w w.de w_w w/w http://w.net "
     "w-w w-w w's w's w&w",
 }
+# A dot parts the groups of a plate.
+_PLATES = (
+    "AA99.AAA AAA.9999 AAA.9999 9AAA999 AAA.999 AAA.999 999.AAA AA.999AA AA.999.AA AA-999-AA AAA-9999 "
+    "99-AAA-9 "
+    "9AA.9999 9A9.9999 AA.99999 A999.AA A.AA.9999 AA.AA.999 XXXXXXX XXXXXX XXX.XXX XXX.XXXX AA-999AA XXXXX"
+)
 _FORM_LISTS = [(kind, forms.split()) for kind, forms in _FORMS.items()]
+_SLOTS = {
+    "9": "0001" + string.digits,
+    "A": string.ascii_uppercase,
+    "X": string.ascii_uppercase + string.digits * 2,
+    "$": "$$$££€€€¥",
+}
 _WRAPPERS = ["{}."] * 6 + ["{},"] * 6 + ["{}:", "{}!", "{}?"] * 3 + ["({})", '"{}"', "'{}'"] * 2
 _WRAPPERS += ["{};", "{}...", "[{}]", "({}", "{})", "{}*", "-{}", "{}-", "{}®", "©{}", "¿{}?", "¡{}!", "«{}»"]
 _ACCENTED_LANGUAGES = ("fr", "de", "es", "pt", "it")
@@ -46,6 +56,10 @@ def token(rng: Generator, alphabet: str, words: Sequence[str], case: str) -> str
         if text and all(char in alphabet for char in text):
             return text
     return _scramble(rng, alphabet, 1, 8)
+
+
+def plate_groups(rng: Generator) -> list[str]:
+    return "".join(pick(rng, _SLOTS.get(char, char)) for char in pick(rng, _PLATES.split())).split(".")
 
 
 def foreign_token(rng: Generator) -> str:
@@ -93,14 +107,7 @@ def _filled_form(rng: Generator, words: Sequence[str]) -> str:
     if kind == "addresses":
         head, *parts = form.replace("www", "\0").split("w")
         return (head + "".join(_word(rng, words)[:8] + part for part in parts)).replace("\0", "www")
-    slots = {
-        "9": "0001" + string.digits,
-        "A": string.ascii_uppercase,
-        "X": string.ascii_uppercase + string.digits * 2,
-        "$": "$$$££€€€¥",
-    }
-    if kind == "codes":
-        slots["a"] = string.ascii_lowercase
+    slots = _SLOTS | {"a": string.ascii_lowercase} if kind == "codes" else _SLOTS
     # The A of AM is meant.
     body, ending = (form[:-2], "AM") if form.endswith("AM") else (form, "")
     return "".join(pick(rng, slots.get(char, char)) for char in body) + ending

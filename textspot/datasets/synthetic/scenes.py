@@ -138,7 +138,7 @@ def _place(
         spot = (outline * em + corner).astype(np.float32)
         if not any(cv2.intersectConvexConvex(spot, other)[0] > 0 for other in taken):
             taken.append(spot)
-            return shift(*corner, em) @ view, em
+            return shift(corner[0], corner[1], em) @ view, em
         em *= 0.95
     return None
 

@@ -71,7 +71,8 @@ def set_line(rng: Generator, tokens: list[str], font: Font, em: float, setting: 
     size = next((size for size in _SIZES if size >= em), _SIZES[-1])
     thicken = round(setting.weight * size)
     count = sum(map(len, tokens))
-    pen, inks, corners = 0.0, [], []
+    pen, corners = 0.0, []
+    inks: list[np.ndarray] = []
     for text in tokens:
         for place, char in enumerate(text):
             small = setting.small_capitals and place > 0 and text.isupper() and char.isalpha()

@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 
 from textspot import geometry
 from textspot.datasets.synthetic import camera, grounds, paint
 from textspot.datasets.synthetic.chance import log_uniform, pick, whole
+from textspot.datasets.synthetic.fonts import Font
 from textspot.datasets.synthetic.kit import Kit
-from textspot.datasets.synthetic.typeset import Lettering, random_setting, set_line, shift
+from textspot.datasets.synthetic.typeset import Lettering, Setting, random_setting, set_line, shift
 
 _INK_HEIGHT = 26
 _MARGIN = 10
@@ -26,7 +28,9 @@ class RenderedWord:
     readable: bool = True
 
 
-def render_word(rng: Generator, kit: Kit, foreign: bool = False) -> RenderedWord:
+def render_word(rng: Generator, kit: Kit, *, foreign: bool = False, plate: bool = False) -> RenderedWord:
+    if plate and (registration := kit.plate_phrase(rng)):
+        return _render_plate(rng, kit, *registration)
     phrase = kit.foreign_phrase(rng) if foreign else None
     count = 1 if phrase else pick(rng, (1,) * 12 + (2, 2, 3))
     before, after = (0, 0) if phrase else (int(rng.random() < 0.15), int(rng.random() < 0.15))
@@ -38,9 +42,8 @@ def render_word(rng: Generator, kit: Kit, foreign: bool = False) -> RenderedWord
     first = sum(map(len, tokens[:before]))
     own = slice(first, first + sum(map(len, chosen)))
 
-    transform, em, length = _frame(rng, line, own)
-    width, height = round(length) + 2 * _MARGIN, _INK_HEIGHT + 2 * _MARGIN
-    image = _ground(rng, kit, width, height)
+    transform, em, box = _frame(rng, line, own)
+    image = _ground(rng, kit, box)
     finish = paint.random_finish(rng, image[_MARGIN:-_MARGIN])
     paint.paint_line(rng, image, line, transform, em, finish)
     if rng.random() < 0.25:
@@ -52,8 +55,34 @@ def render_word(rng: Generator, kit: Kit, foreign: bool = False) -> RenderedWord
         _rule(rng, image, finish.colour)
     if rng.random() < 0.55:
         image = camera.compress(rng, image, log_uniform(rng, 1, 3) if rng.random() < 0.45 else 1)
-    box = geometry.upright_box(_MARGIN, _MARGIN, _MARGIN + length, _MARGIN + _INK_HEIGHT)
     return RenderedWord(image, box, " ".join(chosen), phrase is None)
+
+
+def _render_plate(rng: Generator, kit: Kit, groups: list[str], font: Font) -> RenderedWord:
+    """Narrow and far off, with emblems between the groups and small print above and below."""
+    setting = Setting(
+        rng.uniform(0, 0.14), rng.uniform(0.2, 0.8), rng.uniform(0.5, 1.05), weight=pick(rng, (0, 0.03))
+    )
+    line = set_line(rng, groups, font, _SHEET_EM, setting)
+    transform, em, box = _frame(rng, line, slice(None))
+    image = _ground(rng, kit, box)
+    finish = paint.random_finish(rng, image, 0.12)
+    corners = line.corners(transform)
+    for end in np.cumsum([len(group) for group in groups[:-1]], dtype=int):
+        left, right = corners[end - 1, :, 0].max(), corners[end, :, 0].min()
+        for drop in pick(rng, ((), (0,), (-6, 6))):
+            centre = int((left + right) / 2), len(image) // 2 + drop
+            axes = max(int((right - left) * rng.uniform(0.15, 0.42)), 1), whole(rng, 2, 5 if drop else 9)
+            cv2.ellipse(image, centre, axes, 0, 0, 360, grounds.random_colour(rng), -1, cv2.LINE_AA)
+    paint.paint_line(rng, image, line, transform, em, finish)
+    for baseline in (_MARGIN - rng.uniform(1, 4), _MARGIN + _INK_HEIGHT + rng.uniform(9, 12)):
+        if rng.random() < 0.4:
+            tokens, small_font = kit.phrase(rng, 2)
+            small_print = set_line(rng, tokens, small_font, 11, Setting())
+            paint.paint_line(rng, image, small_print, shift(rng.uniform(0, 40), baseline, 11), 11, finish)
+    if rng.random() < 0.6:
+        _rule(rng, image, finish.colour)
+    return RenderedWord(camera.compress(rng, image, log_uniform(rng, 1, 2.8)), box, " ".join(groups))
 
 
 def render_non_word(rng: Generator, kit: Kit) -> RenderedWord:
@@ -65,8 +94,8 @@ def render_non_word(rng: Generator, kit: Kit) -> RenderedWord:
     return RenderedWord(image, geometry.upright_box(_MARGIN, _MARGIN, width - _MARGIN, height - _MARGIN), "")
 
 
-def _frame(rng: Generator, line: Lettering, own: slice) -> tuple[np.ndarray, float, float]:
-    """A slightly oblique view that brings some characters to the standard height; their size and length."""
+def _frame(rng: Generator, line: Lettering, own: slice) -> tuple[np.ndarray, float, np.ndarray]:
+    """A slightly oblique view that brings some characters to the standard height; their size and box."""
     view = np.eye(3)
     corners = line.corners(view)[own].reshape(-1, 2)
     if rng.random() < 0.35:
@@ -79,10 +108,12 @@ def _frame(rng: Generator, line: Lettering, own: slice) -> tuple[np.ndarray, flo
     # A dash or a full stop is not blown up to the full height.
     em = _INK_HEIGHT / max(high[1] - low[1], 0.45)
     top = _MARGIN + (_INK_HEIGHT - em * (high[1] + low[1])) / 2
-    return shift(_MARGIN - em * low[0], top, em) @ view, em, em * (high[0] - low[0])
+    box = geometry.upright_box(0, 0, em * (high[0] - low[0]), _INK_HEIGHT) + _MARGIN
+    return shift(_MARGIN - em * low[0], top, em) @ view, em, box
 
 
-def _ground(rng: Generator, kit: Kit, width: int, height: int) -> np.ndarray:
+def _ground(rng: Generator, kit: Kit, box: np.ndarray) -> np.ndarray:
+    width, height = (round(float(side)) + _MARGIN for side in box[2])
     surface = grounds.plain_surface(rng, width, height)
     if rng.random() < 0.35:
         busy = grounds.ground(rng, kit.photos, width, height)
