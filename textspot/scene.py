@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from textspot import geometry
 from textspot.errors import InputError
 
 if TYPE_CHECKING:
@@ -62,6 +63,17 @@ class Word(_Located):
     raw: str = ""
     chars: tuple[Char, ...] = field(default=(), repr=False)
     glyphs: tuple[Glyph, ...] = field(default=(), repr=False, compare=False)
+
+    def each_char(self) -> tuple[Char, ...]:
+        """`chars`; or, if they do not spell the text, equal shares of the word, each as sure as the whole."""
+        if [char.text for char in self.chars] == list(self.text):
+            return self.chars
+        share = 1 / max(len(self.text), 1)
+        quads = [geometry.portion(self.polygon, n * share, (n + 1) * share) for n in range(len(self.text))]
+        return tuple(
+            Char(text=text, polygon=as_polygon(quad), score=self.score)
+            for text, quad in zip(self.text, quads, strict=True)
+        )
 
     def to_record(self) -> Record:
         return super().to_record() | {"raw": self.raw, "chars": [char.to_record() for char in self.chars]}

@@ -19,6 +19,9 @@ from textspot.errors import TextspotError, UsageError
 
 COMMANDS = [
     "read",
+    "plates",
+    "video",
+    "train",
     "score",
 ]
 

@@ -77,8 +77,7 @@ class Corrector:
         """The word, corrected or as it is; or two words, if it was two run together."""
         if not word.text or _ADDRESS_OR_PRICE.search(word.text):
             return [word]
-        has_chars = [char.text for char in word.chars] == list(word.text)
-        chars = list(word.chars) if has_chars else _even_chars(word)
+        chars = list(word.each_char())
         for piece in reversed(list(_PIECE.finditer(word.text))):
             read = chars[piece.start() : piece.end()]
             if not self._is_doubtful(read):
@@ -89,7 +88,7 @@ class Corrector:
             chars[piece.start() : piece.end()] = better
         if _text(chars) == word.text:
             return [word]
-        corrected = tuple(chars) if has_chars else word.chars
+        corrected = tuple(chars) if word.chars else ()
         return [replace(word, text=_text(chars), raw=word.raw or word.text, chars=corrected)]
 
     def _is_doubtful(self, chars: list[Char]) -> bool:
@@ -177,7 +176,7 @@ class Corrector:
                 if any(unsure[start:end]) and set(meant) <= alphabet.keys():
                     whole = _joined([slot.char for slot in slots[start:end]], meant)
                     fixed = [
-                        _Slot(char, _only(alphabet[char.text], len(alphabet))) for char in _even_chars(whole)
+                        _Slot(char, _only(alphabet[char.text], len(alphabet))) for char in whole.each_char()
                     ]
                     yield settings.regroup, slots[:start] + fixed + slots[end:]
 
@@ -230,15 +229,6 @@ def _respelt(chars: list[Char], spelling: str) -> list[Char]:
         if kept
         else replace(char, text=letter.upper() if in_capitals or (is_titled and not index) else letter)
         for index, (char, letter, kept) in enumerate(zip(chars, spelling, stays, strict=True))
-    ]
-
-
-def _even_chars(word: Word) -> list[Char]:
-    """For a reader that gives no characters: equal shares of the word, each as sure as the whole."""
-    edges = np.linspace(0, 1, len(word.text) + 1)
-    return [
-        Char(text=text, polygon=as_polygon(geometry.portion(word.polygon, start, end)), score=word.score)
-        for text, start, end in zip(word.text, edges, edges[1:], strict=False)
     ]
 
 

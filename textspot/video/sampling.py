@@ -94,8 +94,6 @@ def _sighting(line: Line) -> Record:
     sureness: list[float] = []
     for word in line.words:
         if word.text:
-            has_chars = len(word.chars) == len(word.text)
-            scores = [char.score for char in word.chars] if has_chars else [word.score] * len(word.text)
-            sureness += [0.5] * bool(sureness) + [round(score, 2) for score in scores]
+            sureness += [0.5] * bool(sureness) + [round(char.score, 2) for char in word.each_char()]
     polygon = [list(point) for point in line.polygon]
     return {"text": line.text, "polygon": polygon, "score": line.score, "sureness": sureness}

@@ -1,0 +1,34 @@
+"""`textspot plates`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from textspot.cli import options
+
+
+def plates(
+    images: options.Images,
+    format: options.ImageFormat = None,
+    out: options.Out = None,
+    draw: options.Draw = None,
+    locator: options.Locator = "text",
+    clustering: Annotated[
+        str, Option(metavar="NAME", help="For the locator sift: mean-shift, k-means, fuzzy-c-means.")
+    ] = "mean-shift",
+    pattern: options.Pattern = None,
+    cropped: Annotated[bool, Option("--cropped", help="Each image is one plate.")] = False,
+    detector: options.Detector = None,
+    reader: options.Reader = None,
+    model: options.Model = None,
+    threads: options.Threads = None,
+) -> None:
+    """Read the licence plates in images, best first."""
+    from textspot.cli.images import ImageJob
+    from textspot.plates import PlateSpotter
+
+    job = ImageJob(images, format=format, out=out, draw=draw, threads=threads)
+    spotter = PlateSpotter(
+        detector, reader, model, locator=locator, patterns=pattern or (), clustering=clustering
+    )
+    job.run(spotter, cropped=cropped)

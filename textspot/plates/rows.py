@@ -1,0 +1,109 @@
+"""The words of a photo that may be a registration, ranked by how much they look like one."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import permutations
+
+import numpy as np
+
+from textspot import geometry, layout
+from textspot.scene import Word
+
+# The words of one row differ in height by less than this; a country's code or a sticker is smaller.
+_SAME_SIZE = 0.65
+_MOST_WORDS = 4
+# How common each number of characters is on plates.
+_LENGTHS = {1: 0.005, 2: 0.02, 3: 0.05, 4: 0.2, 5: 0.6, 6: 1.0, 7: 1.0, 8: 0.8, 9: 0.4, 10: 0.3, 11: 0.05}
+_NOT_ON_PLATES = re.compile(r"[/@$£€%?!&()]|\d:\d\d|www|\.[a-z]{2}", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One row of words, or two."""
+
+    rows: tuple[tuple[Word, ...], ...]
+
+    @cached_property
+    def quads(self) -> list[np.ndarray]:
+        return [enclosing([word.polygon for word in row]) for row in self.rows]
+
+    @cached_property
+    def quad(self) -> np.ndarray:
+        return enclosing(self.quads)
+
+    @cached_property
+    def height(self) -> float:
+        return max(geometry.size_of(quad)[1] for quad in self.quads)
+
+    @cached_property
+    def likeness(self) -> float:
+        words = [word for row in self.rows for word in row]
+        text = " ".join(word.text for word in words)
+        length = sum(geometry.size_of(quad)[0] for quad in self.quads)
+        if not text.strip():
+            return 0.1 * np.mean([word.score for word in words]) * _near(length / self.height, 4.0, 0.6)
+        scores = [char.score for word in words for char in word.chars] or [word.score for word in words]
+        pitch = length / self.height / max(1, sum(char.isalnum() for char in text))
+        shape = _near(max(pitch, 0.65), 0.65, 0.5) * (0.4 if len(self.rows) > 1 else 1)
+        return text_likeness(text) * float(np.mean(scores)) * shape
+
+
+def text_likeness(text: str) -> float:
+    """From 0 to 1. Most plates mix five to eight capitals and digits, as names and phone numbers do not."""
+    plain = [char for char in text if char.isalnum()]
+    digits = sum(char.isdigit() for char in plain)
+    small = sum(char.islower() and char not in "cosuvwxzl" for char in plain)
+    mix = 1.0 if 1 < digits < len(plain) else 0.6 if digits == 1 else 0.3 if digits else 0.12
+    return _LENGTHS.get(len(plain), 0.002) * mix * 0.4**small * (0.1 if _NOT_ON_PLATES.search(text) else 1)
+
+
+def candidates(words: Sequence[Word]) -> list[Candidate]:
+    """Likeliest first."""
+    rows = [Candidate((row,)) for line in layout.arrange(words) for row in _rows(line.words)]
+    short = [
+        row for row in rows if len(row.rows[0]) <= 3 and sum(len(word.text) for word in row.rows[0]) <= 7
+    ]
+    stacked = [
+        Candidate(upper.rows + lower.rows)
+        for upper, lower in permutations(short, 2)
+        if _is_over(upper, lower)
+    ]
+    return sorted(rows + stacked, key=lambda candidate: -candidate.likeness)
+
+
+def enclosing(quads: Sequence[object]) -> np.ndarray:
+    corners = np.array(quads, np.float32)
+    return corners[0] if len(corners) == 1 else geometry.enclose(corners, geometry.direction(corners.sum(0)))
+
+
+def _rows(words: Sequence[Word]) -> Iterator[tuple[Word, ...]]:
+    """A line's words of full size. A long line is a sentence, and no part of it is a plate."""
+    heights = [geometry.size_of(word.polygon)[1] for word in words]
+    full = [word for word, height in zip(words, heights, strict=True) if height > _SAME_SIZE * max(heights)]
+    if len(full) <= _MOST_WORDS:
+        yield tuple(full)
+
+
+def _is_over(upper: Candidate, lower: Candidate) -> bool:
+    if abs(upper.quad[0, 1] - lower.quad[0, 1]) > 4 * lower.height:
+        return False
+    (upper_length, upper_height), (lower_length, lower_height) = map(
+        geometry.size_of, (upper.quad, lower.quad)
+    )
+    along, down = geometry.text_axes(geometry.direction(lower.quad)) @ (
+        lower.quad.mean(0) - upper.quad.mean(0)
+    )
+    gap = down - (upper_height + lower_height) / 2
+    is_same_size = min(upper_height, lower_height) > 0.7 * max(upper_height, lower_height)
+    return (
+        is_same_size
+        and -0.3 < gap / lower_height < 0.7
+        and abs(along) < 0.3 * max(upper_length, lower_length)
+    )
+
+
+def _near(value: float, usual: float, spread: float) -> float:
+    return math.exp(-0.5 * (math.log(max(value, 1e-3) / usual) / spread) ** 2)
