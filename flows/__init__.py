@@ -1,0 +1,18 @@
+"""The Prefect flows. Each starts its own server and cluster unless it is given them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from textspot.flows.batch_flow import batch
+    from textspot.flows.evaluate_flow import evaluate
+    from textspot.flows.train_flow import train
+
+__all__ = ["batch", "evaluate", "train"]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use: workers import the training plans and have no need of the flows.
+    if name in __all__:
+        return getattr(import_module(f"textspot.flows.{name}_flow"), name)
+    raise AttributeError(f"module 'textspot.flows' has no attribute {name!r}")

@@ -1,0 +1,83 @@
+"""Checks on a server and a cluster that the user runs, made before any work."""
+
+import uuid
+from collections.abc import Sequence
+
+from prefect import get_client
+from prefect.settings import PREFECT_API_URL, PREFECT_CLIENT_MAX_RETRIES, temporary_settings
+
+from textspot import __version__
+from textspot.errors import TextspotError, UsageError
+from textspot.files import File
+from textspot.flows.cluster import Cluster
+from textspot.flows.reporting import without_credentials
+from textspot.flows.services import Services
+from textspot.storage.journal import FOLDER
+from textspot.storage.store import Store
+from textspot.tasks.execute import version_mismatch
+
+_ANSWER_SECONDS = 30
+
+
+def check_server(api_url: str) -> None:
+    if not _answers(api_url):
+        raise UsageError(f"{without_credentials(api_url)}: no Prefect server answers at PREFECT_API_URL")
+
+
+def check_workers(cluster: Cluster, started: Services, store: Store, files: Sequence[File]) -> None:
+    cluster.wait_for_a_worker()
+
+    # Defined here so that it travels as code, and runs on a worker whatever that has installed.
+    def installed_version() -> str | None:
+        try:
+            return __import__("textspot").__version__
+        except (ImportError, AttributeError):
+            return None
+
+    for worker, version in cluster.client.run(installed_version, on_error="ignore").items():
+        if version != __version__:
+            raise version_mismatch(worker, version, __version__)
+    token = f"{FOLDER}/probe-{uuid.uuid4().hex}"
+    store.objects.put(token, b"seen")
+    try:
+        sizes = {file: _size(file) for file in files}
+        problems = cluster.client.run(_problem, started.api_url, store, token, sizes, on_error="ignore")
+    finally:
+        store.objects.delete(token)
+    for worker, problem in problems.items():
+        if problem:
+            raise UsageError(f"worker {worker} {problem}")
+
+
+def _problem(api_url: str, store: Store, token: str, sizes: dict[File, str | None]) -> str | None:
+    if not _answers(api_url):
+        return (
+            f"cannot reach the Prefect server at {without_credentials(api_url)}; workers report to it "
+            "themselves, so set PREFECT_API_URL to an address that they can reach"
+        )
+    advice = "use s3://, or a path that is the same on every machine"
+    try:
+        if not store.objects.exists(token):
+            return f"does not see the store {store.location}; {advice}"
+        store.objects.put(token, b"seen")
+    except TextspotError as error:
+        return f"cannot use {error}"
+    for file, size in sizes.items():
+        if size is not None and _size(file) != size:
+            return f"does not see {file.location}; {advice}"
+    return None
+
+
+def _size(file: File) -> str | None:
+    try:
+        return file.stamp().partition(":")[0]
+    except TextspotError:
+        return None
+
+
+def _answers(api_url: str) -> bool:
+    with (
+        temporary_settings({PREFECT_API_URL: api_url, PREFECT_CLIENT_MAX_RETRIES: 0}),
+        get_client({"timeout": _ANSWER_SECONDS}, sync_client=True) as client,
+    ):
+        return client.api_healthcheck() is None

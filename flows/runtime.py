@@ -1,0 +1,168 @@
+"""One run of a flow: its store, its cluster and its Prefect flow run."""
+
+import logging
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from typing import Any
+
+from distributed import Client
+from prefect import flow
+from prefect.settings import PREFECT_API_URL, temporary_settings
+from prefect_dask import DaskTaskRunner
+
+from textspot.errors import TextspotError, UsageError
+from textspot.files import File
+from textspot.flows import preflight, reporting
+from textspot.flows.cluster import Cluster
+from textspot.flows.outcome import Outcome
+from textspot.flows.progress import Progress
+from textspot.flows.services import Services, services
+from textspot.storage.journal import HEARTBEAT_SECONDS, Journal, RunNote
+from textspot.storage.objects import StoreError
+from textspot.storage.store import Location, Store
+
+_CONNECT_SECONDS = 15
+_REPAIRS_ALLOWED = 5
+# The body stays off the flow object, which Prefect pickles into every task.
+_body: ContextVar[Callable[[], None]] = ContextVar("body")
+
+
+class Run:
+    def __init__(
+        self, name: str, store: Store, started: Services, client: Client, progress: Progress
+    ) -> None:
+        self.name = name
+        self.store = store
+        self.journal = Journal(store)
+        self.cluster = Cluster(client, progress.say)
+        self.progress = progress
+        self.outcome = Outcome()
+        self._services = started
+        self._note = RunNote(name)
+        self._saving = threading.Lock()
+        self._repairs: Counter[str] = Counter()
+
+    def check_workers(self, files: Sequence[File] = ()) -> None:
+        """Refuse a cluster whose workers cannot reach the server, the store or these few of the inputs."""
+        if self._services.workers is None:
+            preflight.check_workers(self.cluster, self._services, self.store, files)
+
+    def uses(self, series: Iterable[str]) -> None:
+        """Say which series this run needs, before it reads them, so that pruning leaves them alone."""
+        if new := set(series).difference(self._note.series):
+            self._note.series = [*self._note.series, *sorted(new)]
+            self._save_note()
+
+    def repair(self, path: str) -> None:
+        """Drop a damaged group. The caller computes it again."""
+        self._repairs[path] += 1
+        if self._repairs[path] > _REPAIRS_ALLOWED + self.cluster.slots:
+            raise TextspotError(f"{self.store.location}: {path} is damaged, and cannot be made again")
+        if self._repairs[path] == 1:
+            self.progress.say(f"{path} is damaged or gone from the store; what it held is computed again")
+        self.store.drop(path)
+
+    def flow(self, options: Mapping[str, Any], body: Callable[[], None]) -> Outcome:
+        """Run `body` as the Prefect flow, which shows `options` as its parameters."""
+
+        def reported() -> None:
+            self._note.flow_run_id = reporting.flow_run_id()
+            self._save_note()
+            reporting.mark_crashed(self.journal)
+            try:
+                body()
+            finally:
+                self.progress.close()
+            reporting.leave_artifact(self.name, self.outcome)
+            if self._services.own_server:
+                self.cluster.client.run(reporting.flush, on_error="ignore")
+
+        runner: Any = DaskTaskRunner(address=self._services.scheduler)
+        token = _body.set(reported)
+        try:
+            with self._noted():
+                named = flow(
+                    name=self.name, task_runner=runner, validate_parameters=False, persist_result=False
+                )
+                named(_run_body)(reporting.shown(options))
+        finally:
+            _body.reset(token)
+            if self._services.own_server:
+                reporting.flush()
+        return self.outcome
+
+    @contextmanager
+    def _noted(self) -> Iterator[None]:
+        ended = threading.Event()
+
+        def beat() -> None:
+            while not ended.wait(HEARTBEAT_SECONDS):
+                with suppress(StoreError):
+                    self._save_note()
+
+        threading.Thread(target=beat, daemon=True).start()
+        state = "failed"
+        try:
+            yield
+            state = "completed"
+        finally:
+            ended.set()
+            counts = {name: getattr(self.outcome, name) for name in ("computed", "reused", "failed")}
+            self._note.state, self._note.counts = state, counts
+            # The store may be out of reach, and that must not hold up Ctrl-C.
+            reporting.briefly(self._save_note)
+
+    def _save_note(self) -> None:
+        with self._saving:
+            self.journal.save(self._note)
+
+
+@contextmanager
+def start(
+    name: str, store: Location | None = None, workers: int | None = None, scheduler: str | None = None
+) -> Iterator[Run]:
+    """Open the store and reach the cluster. The Prefect server may still be starting."""
+    opened = Store.open(store)
+    with ExitStack() as stack:
+        started = stack.enter_context(services(workers, scheduler))
+        stack.enter_context(temporary_settings({PREFECT_API_URL: started.api_url}))
+        stack.enter_context(_quiet_libraries())
+        progress = Progress()
+        stack.callback(progress.close)
+        if not started.own_server:
+            preflight.check_server(started.api_url)
+        client = stack.enter_context(_connect(started.scheduler))
+        progress.say(f"Prefect: {reporting.page_of(started.api_url)}  Dask: {client.dashboard_link}")
+        yield Run(name, opened, started, client, progress)
+
+
+def _run_body(options: dict[str, Any]) -> None:
+    _body.get()()
+
+
+def _connect(address: str) -> Client:
+    try:
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise UsageError(f"{address}: no Dask scheduler answers there") from error
+
+
+@contextmanager
+def _quiet_libraries() -> Iterator[None]:
+    """Their logs still reach the Prefect server. Here a failure is one line, without their tracebacks."""
+    handlers = [*logging.getLogger().handlers, *logging.getLogger("distributed").handlers]
+    consoles = [handler for handler in handlers if isinstance(handler, logging.StreamHandler)]
+
+    def is_not_theirs(record: logging.LogRecord) -> bool:
+        return not record.name.startswith(("prefect", "distributed"))
+
+    for console in consoles:
+        console.addFilter(is_not_theirs)
+    try:
+        yield
+    finally:
+        for console in consoles:
+            console.removeFilter(is_not_theirs)

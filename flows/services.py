@@ -1,0 +1,120 @@
+"""The Prefect server and the Dask cluster that a flow needs: the ones configured, or its own.
+
+This module imports nothing heavy, so that a command can start them before it imports the flows.
+"""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cached_property
+from typing import IO
+
+from textspot.errors import TextspotError, UsageError
+
+_STOP_SECONDS = 5
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
+
+# Prefect reads this as it is imported.
+os.environ.setdefault("DO_NOT_TRACK", "1")
+
+
+@dataclass
+class Services:
+    """`workers` is the size of the local cluster, and None on the user's own."""
+
+    api_url: str
+    own_server: bool
+    workers: int | None
+    _scheduler: str | IO[bytes]
+
+    @cached_property
+    def scheduler(self) -> str:
+        """The Dask scheduler's address, as soon as it has one."""
+        if isinstance(self._scheduler, str):
+            return self._scheduler
+        if address := self._scheduler.readline().decode().strip():
+            return address
+        raise TextspotError("the local Dask cluster did not start")
+
+
+_running: ContextVar[Services | None] = ContextVar("services", default=None)
+
+
+@contextmanager
+def services(workers: int | None = None, scheduler: str | None = None) -> Iterator[Services]:
+    """Start what is not configured, without waiting for it. Flows inside the block share it."""
+    if workers is not None and scheduler:
+        raise UsageError("--workers sizes a local cluster, so it cannot go with --scheduler")
+    if workers is not None and workers < 1:
+        raise UsageError(f"--workers must be at least 1, not {workers}")
+    outer = _running.get()
+    if outer and workers in (None, outer.workers) and (not scheduler or scheduler == outer._scheduler):
+        yield outer
+        return
+    with ExitStack() as stack:
+        api_url = outer.api_url if outer else os.environ.get("PREFECT_API_URL")
+        started = _start(stack, api_url, None if scheduler else workers or _usable_cores(), scheduler)
+        stack.callback(_running.reset, _running.set(started))
+        yield started
+
+
+def _start(stack: ExitStack, api_url: str | None, workers: int | None, scheduler: str | None) -> Services:
+    if api_url and scheduler:
+        return Services(api_url, False, None, scheduler)
+    # The port is bound here and handed over, so requests wait in its queue while the server starts.
+    with ExitStack() as handed_over:
+        listener = None
+        if not api_url:
+            listener = handed_over.enter_context(socket.create_server(("127.0.0.1", 0), backlog=1024))
+            api_url = f"http://127.0.0.1:{listener.getsockname()[1]}/api"
+        order = {"listener": listener and listener.fileno(), "workers": workers, "path": sys.path}
+        supervisor = subprocess.Popen(
+            [sys.executable, "-P", "-m", "textspot.flows.supervisor", json.dumps(order)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            pass_fds=[listener.fileno()] if listener else [],
+            env=_environment(api_url),
+            # Ctrl-C goes to the driver alone, which still needs the server to record it.
+            start_new_session=True,
+        )
+    stack.callback(_stop, supervisor)
+    assert supervisor.stdout
+    return Services(api_url, listener is not None, workers, scheduler or supervisor.stdout)
+
+
+def _environment(api_url: str) -> dict[str, str]:
+    quiet = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL", "DASK_LOGGING__DISTRIBUTED": "critical"}
+    return {
+        **quiet,
+        **os.environ,
+        **dict.fromkeys(_THREAD_VARIABLES, "1"),
+        "PREFECT_API_URL": api_url,
+        "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
+    }
+
+
+def _stop(supervisor: subprocess.Popen[bytes]) -> None:
+    """The supervisor ends everything when its input closes, as it also does if this process is killed."""
+    assert supervisor.stdin and supervisor.stdout
+    try:
+        supervisor.stdin.close()
+        with suppress(subprocess.TimeoutExpired):
+            supervisor.wait(_STOP_SECONDS)
+    finally:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(supervisor.pid, signal.SIGKILL)
+        supervisor.wait()
+        supervisor.stdout.close()
+
+
+def _usable_cores() -> int:
+    from textspot.threads import usable_cores
+
+    return usable_cores()

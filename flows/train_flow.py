@@ -1,0 +1,130 @@
+"""The training flow: each part's plan, side by side; then validation; then the model folder."""
+
+import os
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from textspot import lists
+from textspot.datasets import SampleList, open_dataset
+from textspot.datasets.synthetic import Kit
+from textspot.datasets.synthetic.fonts import find_fonts
+from textspot.errors import UsageError
+from textspot.export.places import make_folder
+from textspot.files import LocalFile, Location
+from textspot.flows import runtime
+from textspot.flows.outcome import Outcome
+from textspot.flows.plans.request import Request
+from textspot.flows.promotion import promote
+from textspot.flows.steps import run_steps
+from textspot.flows.validation import Validation, hold_out
+from textspot.models import Model, pack
+from textspot.parts import DETECTORS, READERS, Part
+
+_NOTHING = Part("", None)
+
+
+def train(
+    datasets: Location | Sequence[Location] = (),
+    *,
+    out: Location,
+    detector: str | None = None,
+    reader: str | None = None,
+    model: Location | None = None,
+    fonts: Location | None = None,
+    quick: bool = False,
+    seed: int = 0,
+    scenes: int | None = None,
+    classes: int = 62,
+    alphabet: str | None = None,
+    words: Location | None = None,
+    steps: int | None = None,
+    exclude: Location | Sequence[Location] = (),
+    validation: Location | Sequence[Location] = (),
+    force: bool = False,
+    store: Location | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Outcome:
+    """Train a detector and a reader, and write the model to `out`. The keywords are the command's options."""
+    options = dict(locals())
+    base = None if model is None else Model.load(model)
+    detector, reader, parts = _choose(detector, reader, base)
+    if classes not in (49, 62):
+        raise UsageError(f"--classes is 62 or 49, not {classes}")
+    if "://" in os.fspath(out):
+        raise UsageError(f"{out}: a model goes into a local folder")
+    listed = SampleList.read(validation) if validation else None
+    locations = [datasets] if isinstance(datasets, str | os.PathLike) else datasets
+    splits = [hold_out(open_dataset(location, exclude=exclude), listed) for location in locations]
+    request = Request(
+        datasets=tuple(training for _, training in splits),
+        fonts=find_fonts(fonts),
+        quick=quick,
+        seed=seed,
+        scenes=scenes,
+        classes=classes,
+        start=base,
+        alphabet=alphabet,
+        words=() if words is None else tuple(lists.read_lines(words)),
+        steps=steps,
+    )
+    plans = {part: import_module(f"textspot.flows.plans.{part}").plan(request) for part in parts}
+    kit = Kit(request.fonts, words=request.words, **({"alphabet": alphabet} if alphabet else {}))
+    detects = DETECTORS.get(detector, _NOTHING).weights in parts
+    checks = Validation.of([held for held, _ in splits], kit, detects=detects, quick=quick)
+    folder = make_folder(out)
+
+    with runtime.start("train", store, workers, scheduler) as run:
+        firsts = [sample.file for split in splits for part in split for sample in part.samples[:1]]
+        run.check_workers([*firsts, *(LocalFile(font.path) for font in request.fonts)])
+
+        def body() -> None:
+            weights = dict(zip(plans, map(pack, run_steps(run, list(plans.values()))), strict=True))
+            files = {**(base.files if base else {}), **weights}
+            history = {**(base.training if base else {}), **dict.fromkeys(plans, _account(request))}
+            promote(run, checks, Model(detector, reader, files, history), base, folder, force)
+            tasks = [counts for stage, counts in run.outcome.stages.items() if stage != "hashes"]
+            run.outcome.computed = sum(counts.computed for counts in tasks)
+            run.outcome.reused = sum(counts.reused for counts in tasks)
+
+        return run.flow(options, body)
+
+
+def _choose(detector: str | None, reader: str | None, base: Model | None) -> tuple[str, str, list[str]]:
+    """The new model's detector and reader, and the array files to train.
+
+    A part that is not named comes from `base`. Without one, or if neither is named, it is the thesis's.
+    """
+    if base is None or not (detector or reader):
+        detector, reader = detector or "phase", reader or "bof"
+    chosen, parts = [], []
+    for role, name, table in (("detector", detector, DETECTORS), ("reader", reader, READERS)):
+        if name in (None, "none"):
+            name = getattr(base, role, "none")
+            needed = table.get(name, _NOTHING).weights
+            chosen.append(name if base and (not needed or needed in base.files) else "none")
+        elif name in table:
+            chosen.append(name)
+            parts.append(table[name].weights)
+        else:
+            raise UsageError(f"there is no {role} {name!r}; choose from {', '.join({**table, 'none': 0})}")
+    if not any(parts):
+        raise UsageError("there is nothing to train: name a detector or a reader that learns")
+    return chosen[0], chosen[1], [part for part in parts if part]
+
+
+def _account(request: Request) -> dict[str, Any]:
+    """How a part was trained, for the model's manifest. It holds no path of the user's machine."""
+    settings = {name: getattr(request, name) for name in ("quick", "seed", "scenes", "alphabet", "steps")}
+    datasets = [
+        {"name": _short_name(dataset.name), "kind": dataset.kind, "samples": len(dataset.samples)}
+        for dataset in request.datasets
+    ]
+    return {"datasets": datasets, "fonts": len(request.fonts), **settings}
+
+
+def _short_name(location: str) -> str:
+    path = PurePosixPath(Path(location).as_posix())
+    return f"{path.parent.name}/{path.name}" if path.name == "train" and path.parent.name else path.name

@@ -1,0 +1,26 @@
+"""Running one step of a plan on a worker."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from textspot.stages import Arrays
+from textspot.storage.checkpoints import StoredCheckpoint
+from textspot.storage.store import Store
+
+
+def run_step(
+    store: Store,
+    series: str,
+    function: Callable[..., Arrays],
+    arguments: Mapping[str, object],
+    dimensions: Mapping[str, tuple[str, ...]],
+    attributes: Mapping[str, Any],
+    checkpoint_series: str | None,
+) -> str:
+    """Compute and store a step, and give its group's path."""
+    if checkpoint_series is None:
+        return store.write(series, function(**arguments), dimensions, attributes).path
+    checkpoint = StoredCheckpoint(store, checkpoint_series)
+    path = store.write(series, function(**arguments, checkpoint=checkpoint), dimensions, attributes).path
+    checkpoint.clear()
+    return path
