@@ -1,13 +1,21 @@
 """Bounded samples of training examples that lie in many stored batches."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from textspot.stages import Arrays
 
 
-def draw(batches: Sequence[Arrays], names: Sequence[str], *, by: str, limit: int, seed: int) -> Arrays:
+def draw(
+    batches: Sequence[Arrays],
+    names: Sequence[str],
+    *,
+    by: str,
+    limit: int,
+    seed: int,
+    other_limits: Mapping[int, int] = {},
+) -> Arrays:
     """At most `limit` random rows for each value of the array `by`; a negative value is never drawn.
 
     Only one batch is in memory at a time, beside the rows drawn so far.
@@ -16,7 +24,7 @@ def draw(batches: Sequence[Arrays], names: Sequence[str], *, by: str, limit: int
     everything, rng = np.concatenate(labels), np.random.default_rng(seed)
     drawn = np.zeros(len(everything), bool)
     for label in np.unique(everything[everything >= 0]):
-        drawn[rng.permutation(np.flatnonzero(everything == label))[:limit]] = True
+        drawn[rng.permutation(np.flatnonzero(everything == label))[: other_limits.get(label, limit)]] = True
     masks = np.split(drawn, np.cumsum([len(label) for label in labels])[:-1])
     return {
         name: np.concatenate([batch[name][mask] for batch, mask in zip(batches, masks, strict=True)])

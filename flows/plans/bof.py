@@ -1,0 +1,109 @@
+"""The plan for reader `bof`.
+
+characters → descriptors → vocabulary → histograms → projection → SVM. A first, small SVM learns from
+rendered and isolated characters, and finds the characters in real words for the final one.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from textspot.datasets.labels import Sample
+from textspot.errors import UsageError
+from textspot.flows.plans.request import Request
+from textspot.recognise.bof import bag, examples, fitting
+from textspot.recognise.bof.fitting import Kernel
+from textspot.tasks.step import Step
+
+_SCENES, _QUICK_SCENES, _SCENES_PER_BATCH = 800, 120, 50
+_CROPS_PER_BATCH, _PHOTOS_PER_BATCH, _GROUNDS_PER_BATCH = 400, 60, 8
+_VOCABULARY, _COMPONENTS = 300, 124
+# Rows of each class: for the final SVM, and for the first one, the search and --quick.
+_ROWS, _FEW_ROWS = 500, 100
+# Few isolated characters are multiplied up to about this many by distortion.
+_ISOLATED, _MAX_COPIES = 12_000, 12
+
+SEARCH = (Kernel(gamma=0.5), Kernel(gamma=1.0), Kernel(gamma=1.6))
+
+
+def plan(request: Request) -> Step:
+    seed, classes = request.seed, request.classes
+    characters = [*_rendered(request), *_isolated(request)]
+    if not characters:
+        raise UsageError("`bof` needs rendered scenes or a folder of single characters to start from")
+    described = {batch: _described(batch) for batch in characters}
+    arguments = {"described": list(described.values()), "size": _VOCABULARY, "seed": seed}
+    vocabulary = Step("vocabulary", fitting.learn_vocabulary, arguments, {"vocabulary": ("word", "entry")})
+
+    def counted(batch: Step) -> Step:
+        own = {"characters": batch, "described": described.get(batch) or _described(batch)}
+        return Step("histograms", fitting.count_words, own | {"vocabulary": vocabulary, "classes": classes})
+
+    histograms = [counted(batch) for batch in characters]
+    projection = Step(
+        "projection", fitting.learn_projection, {"counted": histograms, "size": _COMPONENTS, "seed": seed}
+    )
+
+    def reduce(batch: Step) -> Step:
+        return Step("components", fitting.reduce, {"counted": batch, "projection": projection})
+
+    def reader(batches: list[Step], reduced: list[Step], kernels: Sequence[Kernel], rows: int) -> Step:
+        shared = {"reduced": reduced, "seed": seed}
+        trials = [
+            Step("svm-search", fitting.try_kernel, shared | {"kernel": kernel, "limit": _FEW_ROWS})
+            for kernel in kernels
+        ]
+        svm = Step("svm", fitting.fit_best, shared | {"kernels": kernels, "trials": trials, "limit": rows})
+        parts = {"svm": svm, "vocabulary": vocabulary, "projection": projection}
+        return Step("reader", fitting.weights, parts | {"characters": batches, "classes": classes})
+
+    reduced = [reduce(batch) for batch in histograms]
+    words = [
+        *_batches(request.samples("words"), _CROPS_PER_BATCH),
+        *_batches(request.samples("scenes"), _PHOTOS_PER_BATCH),
+    ]
+    if words:
+        first = reader(characters, reduced, [Kernel()], _FEW_ROWS)
+        real = [
+            Step("characters", examples.aligned, {"samples": batch, "weights": first, "seed": (seed, number)})
+            for number, batch in enumerate(words)
+        ]
+        characters, reduced = characters + real, reduced + [reduce(counted(batch)) for batch in real]
+    return reader(characters, reduced, SEARCH, 2 * _FEW_ROWS if request.quick else _ROWS)
+
+
+def _described(characters: Step) -> Step:
+    dimensions = {
+        "cells": ("character", "row", "column", "orientation"),
+        "contour": ("character", "row", "column"),
+    }
+    return Step("descriptors", fitting.describe, {"characters": characters}, dimensions, bag.VERSION)
+
+
+def _rendered(request: Request) -> Iterator[Step]:
+    wanted = (_QUICK_SCENES if request.quick else _SCENES) if request.scenes is None else request.scenes
+    grounds = _batches(request.samples("no-text"), _GROUNDS_PER_BATCH) or [[]]
+    for number, done in enumerate(range(0, wanted, _SCENES_PER_BATCH)):
+        arguments = {
+            "fonts": request.fonts,
+            "grounds": grounds[number % len(grounds)],
+            "seed": (request.seed, number),
+        }
+        yield Step(
+            "characters", examples.rendered, arguments | {"count": min(_SCENES_PER_BATCH, wanted - done)}
+        )
+
+
+def _isolated(request: Request) -> Iterator[Step]:
+    samples = request.samples("characters")
+    copies = min(max(_ISOLATED // max(len(samples), 1), 1), _MAX_COPIES)
+    for number, batch in enumerate(_batches(samples, _CROPS_PER_BATCH * 4 // copies)):
+        yield Step(
+            "characters",
+            examples.isolated,
+            {"samples": batch, "copies": copies, "seed": (request.seed, number)},
+        )
+
+
+def _batches(samples: Sequence[Sample], size: int) -> list[Sequence[Sample]]:
+    """Dealt like cards, since a folder may be sorted by class."""
+    count = -(-len(samples) // size)
+    return [samples[start::count] for start in range(count)]

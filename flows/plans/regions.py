@@ -1,0 +1,103 @@
+"""The plan for any detector of regions.
+
+scenes → maps → regions → characters → pairs → gaps → words, where each classifier is fitted on two
+folds for each of its settings, side by side.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from textspot.detect import features
+from textspot.detect.boosting import Boosting
+from textspot.detect.candidates import Finder
+from textspot.detect.learning import examples, fitting, scenes
+from textspot.detect.learning.fitting import FOLDS
+from textspot.flows.plans.request import Request
+from textspot.tasks.step import Step
+
+_BATCH = 20
+_SCENES, _QUICK_SCENES = 320, 60
+_GROUNDS_PER_BATCH = 8
+_VARIED_COPIES = 2
+# Rows of each class that one fit holds in memory.
+_ROWS, _QUICK_ROWS = 150_000, 20_000
+
+SEARCH: Mapping[str, Sequence[Boosting]] = {
+    "characters": [Boosting(depth=6, rounds=100, rate=0.2)],
+    "pairs": [Boosting(depth=6, rounds=60, rate=0.2)],
+    "gaps": [Boosting(depth=3, rounds=150, rate=0.1), Boosting(depth=5, rounds=100, rate=0.06)],
+    "words": [Boosting(depth=3, rounds=150, rate=0.1), Boosting(depth=5, rounds=100, rate=0.06)],
+}
+
+
+def plan(request: Request, finder: Finder, learnt: Step | None = None) -> Step:
+    """`learnt` gives the arrays for a finder that is itself trained."""
+    extra = {"learnt": learnt} if learnt else {}
+    regions: list[list[Step]] = [[] for _ in range(FOLDS)]
+    for fold, batch in scene_batches(request):
+        arguments = {"scenes": batch, "finder": finder, **extra}
+        maps = Step(finder.stage, examples.find_maps, arguments, version=finder.version)
+        regions[fold].append(
+            Step(
+                "regions",
+                examples.measure_regions,
+                arguments | {"maps": maps},
+                dimensions={"features": ("region", "feature"), "label": ("region",)},
+                version=features.VERSION,
+            )
+        )
+
+    chosen = {"characters": _search(request, "characters", regions)}
+    for name in ("pairs", "gaps", "words"):
+        rows = [
+            [
+                Step(name, examples.later_examples, {"name": name, "regions": batch, "fold": fold, **chosen})
+                for batch in batches
+            ]
+            for fold, batches in enumerate(regions)
+        ]
+        chosen[name] = _search(request, name, rows)
+    return Step("detector", fitting.weights, chosen | extra)
+
+
+def _search(request: Request, name: str, rows: list[list[Step]]) -> Step:
+    shared = {"limit": _QUICK_ROWS if request.quick else _ROWS, "seed": request.seed}
+    fits = [
+        Step(
+            "adaboost",
+            fitting.fit,
+            {"batches": rows[fold], "held_out": rows[1 - fold], "fold": fold, "setting": setting, **shared},
+        )
+        for setting in SEARCH[name]
+        for fold in range(FOLDS)
+    ]
+    return Step("adaboost-search", fitting.choose, {"fits": fits})
+
+
+def scene_batches(request: Request) -> Iterator[tuple[int, Step]]:
+    """Batches of scenes, each in one fold. A photo's varied copies stay in its fold."""
+    grounds = request.samples("no-text")
+    wanted = (_QUICK_SCENES if request.quick else _SCENES) if request.scenes is None else request.scenes
+    size = max(1, min(_BATCH, -(-wanted // FOLDS)))
+    for number, done in enumerate(range(0, wanted, size)):
+        own = grounds[number % FOLDS :: FOLDS]
+        turn = number // FOLDS * _GROUNDS_PER_BATCH % max(len(own), 1)
+        arguments = {
+            "fonts": request.fonts,
+            "grounds": (own[turn:] + own[:turn])[:_GROUNDS_PER_BATCH],
+            "count": min(size, wanted - done),
+            "seed": (request.seed, number),
+        }
+        yield number % FOLDS, Step("scenes", scenes.rendered, arguments)
+
+    for spaced, copies, samples in (
+        (True, _VARIED_COPIES, request.samples("scenes")),
+        (False, 1, request.samples("lines")),
+        (False, 0, grounds),
+    ):
+        for fold in range(FOLDS):
+            own = samples[fold::FOLDS]
+            for start in range(0, len(own), _BATCH):
+                for copy in range(1 if request.quick else 1 + copies):
+                    photos = {"samples": own[start : start + _BATCH], "spaced": spaced, "varied": copy > 0}
+                    seed = request.seed, fold, start, copy
+                    yield fold, Step("scenes", scenes.photographed, photos | {"seed": seed})

@@ -1,0 +1,129 @@
+"""Gentle AdaBoost on small trees (Friedman et al. 2000): fitted by scikit-learn, run from plain arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from textspot.stages import Arrays
+
+_NAMES = ("feature", "threshold", "leaf", "fold")
+
+
+@dataclass(frozen=True)
+class Boosting:
+    """Deeper trees see more interplay between features; more `rounds` at a lower `rate` fit more smoothly.
+    Both cost time at every photo. No leaf holds fewer than `min_leaf` samples.
+    """
+
+    depth: int = 6
+    rounds: int = 120
+    rate: float = 0.15
+    min_leaf: int = 30
+
+
+class Trees:
+    """Complete binary trees, in rows. Each was fitted on one `fold` of the data, and the folds vote."""
+
+    def __init__(self, arrays: Arrays, prefix: str = "") -> None:
+        self.arrays = {name: np.asarray(arrays[prefix + name]) for name in _NAMES}
+        self._threshold = self.arrays["threshold"].astype(np.float32)
+        self._leaf = self.arrays["leaf"].astype(np.float32) * 2 / len(set(self.arrays["fold"].tolist()))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Arrays]) -> "Trees":
+        return cls({name: np.concatenate([part[name] for part in parts]) for name in _NAMES})
+
+    def unseen_by(self, fold: int) -> "Trees":
+        """The trees that never saw `fold`, whose scores there are as good as on new photos and no better."""
+        others = self.arrays["fold"] != fold
+        return Trees({name: array[others] for name, array in self.arrays.items()})
+
+    def log_odds(self, features: np.ndarray) -> np.ndarray:
+        rounded = np.ascontiguousarray(as_features(features), np.float32)
+        return _sum_leaves(rounded, self.arrays["feature"], self._threshold, self._leaf)
+
+
+def as_features(features: np.ndarray) -> np.ndarray:
+    """Features are stored, and so always judged, as float16."""
+    return features if features.dtype == np.float16 else np.clip(features, -6e4, 6e4).astype(np.float16)
+
+
+def probability(log_odds: np.ndarray) -> np.ndarray:
+    return (1 + np.tanh(log_odds / 2)) / 2
+
+
+def fit_classifier(features: np.ndarray, labels: np.ndarray, setting: Boosting, seed: int = 0) -> Any:
+    """Newton steps on the exponential loss are Gentle AdaBoost; histograms make them fast."""
+    from sklearn._loss.loss import ExponentialLoss
+    from sklearn.ensemble import HistGradientBoostingClassifier
+
+    classifier = HistGradientBoostingClassifier(
+        loss=ExponentialLoss(),
+        learning_rate=setting.rate,
+        max_iter=setting.rounds,
+        max_depth=setting.depth,
+        max_leaf_nodes=None,
+        min_samples_leaf=setting.min_leaf,
+        l2_regularization=10.0,
+        max_features=0.4,
+        max_bins=127,
+        early_stopping=False,
+        random_state=seed,
+    )
+    return classifier.fit(as_features(features).astype(np.float32), labels)
+
+
+def export_trees(classifier: Any, fold: int = 0) -> Arrays:
+    """Arrays for `Trees`, whose log-odds are twice the classifier's `decision_function`."""
+    depth, count = classifier.max_depth, len(classifier._predictors)
+    feature = np.zeros((count, 2**depth - 1), np.uint8)
+    threshold = np.zeros(feature.shape)
+    leaf = np.zeros((count, 2**depth))
+    for tree, (predictor,) in enumerate(classifier._predictors):
+        nodes, at = predictor.nodes, np.zeros(1, int)
+        for level in range(depth):
+            here, row = nodes[at], slice(2**level - 1, 2 ** (level + 1) - 1)
+            feature[tree, row], threshold[tree, row] = here["feature_idx"], here["num_threshold"]
+            # A leaf above the last level stands for both its children.
+            at = np.where(here["is_leaf"], at, [here["left"], here["right"]]).T.ravel()
+        leaf[tree] = nodes[at]["value"] + classifier._baseline_prediction.item() / count
+    rounded = as_features(threshold)
+    rounded = np.where(rounded > threshold, np.nextafter(rounded, np.float16(-np.inf)), rounded)
+    folds = np.full(count, fold, np.uint8)
+    return {"feature": feature, "threshold": rounded, "leaf": leaf.astype(np.float16), "fold": folds}
+
+
+def constant_trees(log_odds: float, depth: int, fold: int) -> Arrays:
+    """What there is to learn from examples of one class."""
+    return {
+        "feature": np.zeros((1, 2**depth - 1), np.uint8),
+        "threshold": np.zeros((1, 2**depth - 1), np.float16),
+        "leaf": np.full((1, 2**depth), log_odds / 2, np.float16),
+        "fold": np.full(1, fold, np.uint8),
+    }
+
+
+@njit(cache=True, nogil=True)
+def _sum_leaves(
+    features: np.ndarray, feature: np.ndarray, threshold: np.ndarray, leaf: np.ndarray
+) -> np.ndarray:
+    total = np.zeros(len(features), np.float32)
+    inner = feature.shape[1]
+    # A block of samples descends together: no branches, and their loads overlap.
+    node = np.empty(64, np.uint32)
+    for first in range(0, len(features), node.size):
+        block = features[first : first + node.size]
+        for tree in range(len(feature)):
+            columns, limits, span = feature[tree], threshold[tree], 1
+            node[:] = 0
+            while span <= inner:
+                for sample in range(len(block)):
+                    at = node[sample]
+                    node[sample] = 2 * at + 1 + (block[sample, columns[at]] > limits[at])
+                span *= 2
+            for sample in range(len(block)):
+                total[first + sample] += leaf[tree, node[sample] - inner]
+    return total

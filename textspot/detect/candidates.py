@@ -1,0 +1,112 @@
+"""What a source of candidate regions gives to the shared features, classifiers and grouping."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Protocol
+
+import cv2
+import numpy as np
+
+from textspot.stages import Arrays
+
+# Larger photos are reduced to this area, which bounds time and memory; smaller ones are enlarged a little.
+WORKING_PIXELS = 800_000
+MAX_ENLARGEMENT = 1.3
+_MAX_SIDE = 8192
+_LEVELS = 5
+_SMALLEST_LEVEL = 24
+
+# RGB uint8 images: the working size first, then each half the one before.
+Pyramid = list[np.ndarray]
+
+# Light multiplies, so on this scale a shadow changes no contrast. The offset keeps dark noise small.
+_LOG_SCALE = np.log1p(np.arange(256) / 40)
+_LOG_SCALE = (_LOG_SCALE * 255 / _LOG_SCALE[-1]).astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """Connected regions of one pyramid level, which may overlap or nest.
+
+    Region i is `pixels[start[i] : start[i] + area[i]]`, as int32 indices into the flattened level.
+    `cues` are two numbers per region that only the finder knows, such as its stability. `edges` is an
+    optional uint8 map of edge strength, the size of the level. The classifiers learn from both.
+    """
+
+    level: int
+    pixels: np.ndarray
+    start: np.ndarray
+    area: np.ndarray
+    cues: np.ndarray | None = None
+    edges: np.ndarray | None = None
+
+    def region(self, index: int) -> np.ndarray:
+        return self.pixels[self.start[index] : self.start[index] + self.area[index]]
+
+    @classmethod
+    def from_labels(
+        cls, level: int, labels: np.ndarray, *, min_area: int = 12, edges: np.ndarray | None = None
+    ) -> "Layer":
+        """One region for each positive value of a label image."""
+        flat = labels.ravel()
+        area = np.bincount(flat)
+        wanted = area >= min_area
+        wanted[0] = False
+        pixels = np.flatnonzero(wanted[flat]).astype(np.int32)
+        area = area[wanted].astype(np.int32)
+        start = np.cumsum(area, dtype=np.int32) - area
+        return cls(level, pixels[np.argsort(flat[pixels], kind="stable")], start, area, edges=edges)
+
+
+class Finder(Protocol):
+    """A frozen dataclass of parameters; stores hash it. Raise `version` when its results change.
+
+    One that needs trained arrays has a field `learnt` for them, which `taught` fills.
+    """
+
+    stage: ClassVar[str]
+    version: ClassVar[int]
+
+    def maps(self, pyramid: Pyramid) -> Arrays:
+        """The dear per-pixel work, which a store keeps under the name `stage`."""
+
+    def layers(self, pyramid: Pyramid, maps: Arrays) -> Iterable[Layer]: ...
+
+    def picture(self, maps: Arrays) -> np.ndarray:
+        """A grey or RGB uint8 view of the maps, for reports."""
+
+
+def taught(finder: Any, learnt: Arrays | None) -> Finder:
+    return replace(finder, learnt=dict(learnt)) if learnt else finder
+
+
+def working_image(image: np.ndarray) -> np.ndarray:
+    height, width = image.shape[:2]
+    zoom = min((WORKING_PIXELS / (height * width)) ** 0.5, MAX_ENLARGEMENT, _MAX_SIDE / max(height, width))
+    if 0.95 < zoom < 1.1:
+        return image
+    size = max(1, round(width * zoom)), max(1, round(height * zoom))
+    while image.shape[1] >= 1.6 * size[0] and min(image.shape[:2]) >= 2:
+        image = _halved(image)
+    return cv2.resize(image, size, interpolation=cv2.INTER_CUBIC if zoom > 1 else cv2.INTER_LINEAR)
+
+
+def build_pyramid(working: np.ndarray) -> Pyramid:
+    pyramid = [np.ascontiguousarray(working)]
+    while len(pyramid) < _LEVELS and min(pyramid[-1].shape[:2]) >= 2 * _SMALLEST_LEVEL:
+        pyramid.append(_halved(pyramid[-1]))
+    return pyramid
+
+
+def log_scale(image: np.ndarray) -> np.ndarray:
+    """A uint8 image as float32 on a logarithmic scale, still from 0 to 255."""
+    return cv2.LUT(image, _LOG_SCALE)
+
+
+def log_grey(image: np.ndarray) -> np.ndarray:
+    return log_scale(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
+
+
+def _halved(image: np.ndarray) -> np.ndarray:
+    rows, columns = image.shape[0] // 2, image.shape[1] // 2
+    return cv2.resize(image[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)

@@ -1,0 +1,85 @@
+"""Detector `phase`: stable regions of the local phase (Diaz-Escobar 2019, §5.4)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+import cv2
+import numpy as np
+
+from textspot.detect.candidates import Layer, Pyramid, log_grey
+from textspot.detect.mser import stable_regions
+from textspot.detect.regions import RegionDetector
+from textspot.phase.congruency import phase_congruency
+from textspot.phase.monogenic import THESIS_BANDS, Bands, monogenic
+from textspot.stages import Arrays
+
+# In a phase map 0 is a light line, 255 a dark one, and this an edge or nothing at all.
+FLAT = 128
+
+
+@dataclass(frozen=True)
+class PhaseMaps:
+    """Local phase and phase congruency at each level of the pyramid, as uint8.
+
+    Energy under `floor`, in log-grey levels, reads as flat: lower it for fainter text and more candidates.
+    """
+
+    stage: ClassVar[str] = "phase"
+    version: ClassVar[int] = 1
+
+    bands: Bands = THESIS_BANDS
+    floor: float = 2.0
+
+    def maps(self, pyramid: Pyramid) -> Arrays:
+        maps = {}
+        for level, image in enumerate(pyramid):
+            # Congruency costs three times as much as phase, so the largest level borrows the next one's.
+            if level or len(pyramid) == 1:
+                congruency = phase_congruency(log_grey(image), bands=self.bands, noise=self.floor)
+                maps[f"congruency_{level}"] = cv2.convertScaleAbs(congruency.strength, alpha=255)
+                signal = congruency.signal
+            else:
+                signal = monogenic(log_grey(image), bands=self.bands)
+            phase = np.arctan2(np.sqrt(signal.odd_x**2 + signal.odd_y**2 + self.floor**2), signal.even)
+            maps[f"phase_{level}"] = cv2.convertScaleAbs(phase, alpha=2 * FLAT / np.pi)
+        return maps
+
+    def picture(self, maps: Arrays) -> np.ndarray:
+        return 255 - maps["phase_0"]
+
+    def levels(self, pyramid: Pyramid, maps: Arrays) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+        for level in range(len(pyramid)):
+            phase = maps[f"phase_{level}"]
+            congruency = maps[f"congruency_{min(max(level, 1), len(pyramid) - 1)}"]
+            yield level, phase, cv2.resize(congruency, phase.shape[::-1])
+
+
+@dataclass(frozen=True)
+class PhaseRegions(PhaseMaps):
+    """MSER on the phase maps. Thresholds lie `step` of 256 apart, from `margin` either side of flat."""
+
+    step: int = 8
+    margin: int = 6
+    max_variation: float = 0.5
+    min_diversity: float = 0.25
+    min_area: int = 16
+    max_area: int = 5000
+
+    def layers(self, pyramid: Pyramid, maps: Arrays) -> Iterator[Layer]:
+        offset = np.arange(256) - FLAT
+        depths = np.sign(offset) * np.maximum((np.abs(offset) - self.margin) // self.step + 1, 0)
+        for level, phase, congruency in self.levels(pyramid, maps):
+            regions = stable_regions(
+                cv2.LUT(phase, depths.astype(np.int8)),
+                # Smaller regions are seen better one level down.
+                min_area=self.min_area * (2 if level else 1),
+                max_area=self.max_area,
+                max_variation=self.max_variation,
+                min_diversity=self.min_diversity,
+            )
+            yield Layer(level, *regions, edges=congruency)
+
+
+class PhaseDetector(RegionDetector):
+    finder = PhaseRegions()

@@ -1,0 +1,92 @@
+"""A detector built on any source of candidate regions: measure, classify, recover, group."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from textspot import stages
+from textspot.detect import features
+from textspot.detect.boosting import Trees
+from textspot.detect.candidates import Finder, Layer, Pyramid, build_pyramid, taught, working_image
+from textspot.detect.grouping import CLASSIFIERS, Grouping
+from textspot.protocols import Glyph, LocatedWord
+from textspot.stages import Arrays
+
+_KEPT, _RECOVERED, _CANDIDATE = (0, 220, 60), (255, 40, 200), (255, 190, 0)
+
+
+class RegionDetector:
+    """A subclass names its `finder`; `flows.plans.regions.plan` trains the weights for it."""
+
+    finder: Finder
+
+    def __init__(self, weights: Arrays) -> None:
+        self.classifiers = {name: Trees(weights, f"{name}_") for name in CLASSIFIERS}
+        learnt = {
+            name.removeprefix("finder_"): weights[name] for name in weights if name.startswith("finder_")
+        }
+        self.finder = taught(self.finder, learnt)
+
+    def detect(self, image: np.ndarray) -> list[LocatedWord]:
+        finder, pyramid = self.finder, build_pyramid(working_image(image))
+        maps = stages.stage(finder.stage, (finder, finder.version), lambda: finder.maps(pyramid))
+        layers = list(finder.layers(pyramid, maps))
+        depends_on = finder, finder.version, features.VERSION
+        regions = stages.stage("regions", depends_on, lambda: features.measure(pyramid, layers))
+        grouping = Grouping(regions, self.classifiers)
+
+        stages.picture(finder.stage, lambda: finder.picture(maps))
+        stages.picture("candidates", lambda: _outlined(pyramid[0], (regions["outline"], _CANDIDATE)))
+        stages.picture("kept", lambda: _outlined(pyramid[0], (regions["outline"][grouping.seeds], _KEPT)))
+        stages.picture("recovered", lambda: _recovered(pyramid[0], grouping))
+
+        zoom = _zoom(image, pyramid)
+        return [
+            LocatedWord(
+                (polygon * zoom).astype(np.float32),
+                chance,
+                tuple(_glyph(pyramid, layers, regions, member, zoom) for member in members),
+            )
+            for polygon, chance, members in grouping.best_words()
+        ]
+
+    def candidates(self, image: np.ndarray) -> np.ndarray:
+        return candidate_boxes(self.finder, image)
+
+
+def candidate_boxes(finder: Finder, image: np.ndarray) -> np.ndarray:
+    """The left, top, right and bottom of every region that the classifiers would be shown."""
+    pyramid = build_pyramid(working_image(image))
+    regions = features.measure(pyramid, list(finder.layers(pyramid, finder.maps(pyramid))))
+    outline = regions["outline"] * _zoom(image, pyramid)
+    return np.column_stack([outline.min(1), outline.max(1)])
+
+
+def _zoom(image: np.ndarray, pyramid: Pyramid) -> np.ndarray:
+    return np.divide(image.shape[1::-1], pyramid[0].shape[1::-1])
+
+
+def _glyph(
+    pyramid: Pyramid, layers: Sequence[Layer], regions: Arrays, region: int, zoom: np.ndarray
+) -> Glyph:
+    layer = layers[regions["layer"][region]]
+    y, x = np.divmod(layer.region(regions["index"][region]), pyramid[layer.level].shape[1])
+    left, top = x.min(), y.min()
+    mask = np.zeros((y.max() - top + 1, x.max() - left + 1), bool)
+    mask[y - top, x - left] = True
+    across, down = (zoom * 2**layer.level).tolist()
+    return Glyph(float(left * across), float(top * down), mask, across)
+
+
+def _outlined(image: np.ndarray, *groups: tuple[np.ndarray, tuple[int, int, int]]) -> np.ndarray:
+    picture = image // 2
+    for outlines, colour in groups:
+        cv2.polylines(picture, list(outlines.astype(np.int32)), True, colour)
+    return picture
+
+
+def _recovered(image: np.ndarray, grouping: Grouping) -> np.ndarray:
+    members = np.concatenate([np.empty(0, int), *(members for _, _, members in grouping.best_words())])
+    outline, alone = grouping.outline[members], grouping.score[members] > 0
+    return _outlined(image, (outline[alone], _KEPT), (outline[~alone], _RECOVERED))

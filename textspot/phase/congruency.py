@@ -1,0 +1,71 @@
+"""Phase congruency on the monogenic scale-space (Diaz-Escobar 2019, eq. 56; Kovesi 1999)."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from textspot.phase.monogenic import THESIS_BANDS, Bands, Monogenic, scale_space
+
+# Keeps flat areas from dividing by zero; a fraction of the image's strongest amplitude.
+_EPSILON = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Congruency:
+    """`strength` runs from 0 to 1 and peaks on edges and lines, whatever their contrast.
+
+    `signal` is the sum of the bands, with its phase and direction; `noise` is the energy discounted.
+    """
+
+    strength: np.ndarray
+    signal: Monogenic
+    noise: np.ndarray
+
+
+def phase_congruency(
+    image: ArrayLike,
+    *,
+    bands: Bands = THESIS_BANDS,
+    deviations: float = 2.0,
+    noise: float | None = None,
+    cutoff: float = 0.5,
+    gain: float = 10.0,
+) -> Congruency:
+    """How well the bands agree in phase at each pixel of a grey image, or of a stack of them.
+
+    Energy up to `deviations` standard deviations above the mean of the noise counts for nothing: raise
+    it for noisy images, lower it to keep faint features. `noise` gives that energy in grey levels
+    instead. A feature whose spread over the bands (0 to 1) is under `cutoff` is marked down, the more
+    sharply the higher `gain` is: lower `cutoff` to keep blurred features.
+    """
+    if bands.count < 2:
+        raise ValueError("congruency needs at least two bands")
+    signals = scale_space(image, bands=bands)
+    first = next(signals)
+    even, odd_x, odd_y = (np.ascontiguousarray(part) for part in (first.even, first.odd_x, first.odd_y))
+    amplitude = total = first.energy
+    largest = total.copy()
+    for band in signals:
+        amplitude = band.energy
+        even += band.even
+        odd_x += band.odd_x
+        odd_y += band.odd_y
+        total += amplitude
+        np.maximum(largest, amplitude, out=largest)
+
+    signal = Monogenic(even, odd_x, odd_y)
+    floor = _noise_energy(amplitude, bands, deviations) if noise is None else np.asarray(noise, np.float32)
+    epsilon = _EPSILON * np.maximum(largest.max((-2, -1), keepdims=True), 1)
+    spread = (total / (largest + epsilon) - 1) / (bands.count - 1)
+    damping = 1 + np.exp(gain * (cutoff - spread))
+    return Congruency(np.maximum(signal.energy - floor, 0) / ((total + epsilon) * damping), signal, floor)
+
+
+def _noise_energy(finest: np.ndarray, bands: Bands, deviations: float) -> np.ndarray:
+    """Most of the finest band is noise, with a Rayleigh amplitude that falls by `ratio` at each band."""
+    stride = max(1, min(finest.shape[-2:]) // 128)
+    median = np.median(finest[..., ::stride, ::stride], axis=(-2, -1), keepdims=True)
+    mode = median / math.sqrt(math.log(4)) * sum(bands.ratio**index for index in range(bands.count))
+    return mode * (math.sqrt(math.pi / 2) + deviations * math.sqrt(2 - math.pi / 2))

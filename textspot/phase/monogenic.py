@@ -1,0 +1,109 @@
+"""The monogenic signal, in Felsberg and Sommer's Poisson scale-space (Diaz-Escobar 2019, §3.3.3)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import fft
+
+
+@dataclass(frozen=True)
+class Bands:
+    """Difference-of-Poisson filters, each `ratio` times the scale of the one before.
+
+    `coarsest` is in pixels: raise it for blurred or large features, at the cost of letting in more of
+    the lighting. A higher `count` adds finer detail, and more noise.
+    """
+
+    coarsest: float = 3.0
+    ratio: float = 0.5
+    count: int = 3
+
+    def __post_init__(self) -> None:
+        if not (self.coarsest > 0 and 0 < self.ratio < 1 and self.count >= 1):
+            raise ValueError(f"{self}: need coarsest > 0, 0 < ratio < 1 and count >= 1")
+
+    @property
+    def scales(self) -> list[float]:
+        """The Poisson scales that bound the bands, coarse to fine."""
+        return [self.coarsest * self.ratio**index for index in range(self.count + 1)]
+
+
+THESIS_BANDS = Bands()
+
+
+@dataclass(frozen=True, eq=False)
+class Monogenic:
+    """A band-passed image (`even`) and its Riesz pair, which points from dark to light; y runs down."""
+
+    even: np.ndarray
+    odd_x: np.ndarray
+    odd_y: np.ndarray
+
+    @property
+    def energy(self) -> np.ndarray:
+        return np.sqrt(self.even**2 + self.odd_x**2 + self.odd_y**2)
+
+    @property
+    def phase(self) -> np.ndarray:
+        """0 on a light line, π/2 on an edge, π on a dark line."""
+        return np.arctan2(np.sqrt(self.odd_x**2 + self.odd_y**2), self.even)
+
+    @property
+    def direction(self) -> np.ndarray:
+        """Radians from the x axis towards the y axis, -π to π."""
+        return np.arctan2(self.odd_y, self.odd_x)
+
+    @property
+    def orientation(self) -> np.ndarray:
+        """The direction modulo π: the same for light on dark as for dark on light."""
+        direction = self.direction
+        return direction + np.float32(np.pi) * (direction < 0)
+
+
+def monogenic(image: ArrayLike, *, bands: Bands = THESIS_BANDS) -> Monogenic:
+    """The monogenic signal of a grey image, or a stack of them, over all the bands together."""
+    return next(_filtered(image, [bands.scales[0], bands.scales[-1]]))
+
+
+def scale_space(image: ArrayLike, *, bands: Bands = THESIS_BANDS) -> Iterator[Monogenic]:
+    """The monogenic signal in each band, coarse to fine. They add up to `monogenic(image)`."""
+    return _filtered(image, bands.scales)
+
+
+def _filtered(image: ArrayLike, scales: list[float]) -> Iterator[Monogenic]:
+    grey = np.asarray(image, np.float32)
+    if grey.ndim < 2 or 0 in grey.shape[-2:]:
+        raise ValueError(f"need a grey image, not an array of shape {grey.shape}")
+    # The transform wraps round; a mirrored margin keeps opposite borders from meeting in an edge.
+    margins = [_margins(size, scales[0]) for size in grey.shape[-2:]]
+    padded = np.pad(grey, [(0, 0)] * (grey.ndim - 2) + margins, mode="symmetric")
+    (top, bottom), (left, right) = margins
+    height, width = padded.shape[-2:]
+    spectrum = fft.rfft2(padded)
+
+    v = fft.fftfreq(height).astype(np.float32)[:, None]
+    u = fft.rfftfreq(width).astype(np.float32)
+    radius = np.sqrt(u * u + v * v)
+    blurs = [np.exp(np.float32(-2 * np.pi * scale) * radius) for scale in scales]
+    radius[0, 0] = 1
+
+    def along_rows(columns_done: np.ndarray) -> np.ndarray:
+        return fft.irfft(columns_done[..., top : height - bottom, :], width)[..., left : width - right]
+
+    for coarse, fine in pairwise(blurs):
+        band = fine - coarse
+        riesz = spectrum * (band / radius)
+        yield Monogenic(
+            even=along_rows(fft.ifft(spectrum * band, axis=-2, overwrite_x=True)),
+            odd_x=along_rows(fft.ifft(riesz * (1j * u), axis=-2, overwrite_x=True)),
+            odd_y=along_rows(fft.ifft(riesz * (1j * v), axis=-2, overwrite_x=True)),
+        )
+
+
+def _margins(size: int, scale: float) -> tuple[int, int]:
+    least = min(round(4 * scale), size // 8)
+    extra = fft.next_fast_len(size + 2 * least, real=True) - size
+    return extra // 2, extra - extra // 2

@@ -1,0 +1,126 @@
+"""A word turned upright, scaled, desheared and parted into ink and ground (Diaz-Escobar 2019, §6.3.1)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from textspot import geometry
+from textspot.protocols import Glyph
+
+# A word's box is this many pixels tall in its strip, with a margin of its surroundings all round.
+TEXT_HEIGHT = 32
+MARGIN = 8
+_MAX_WIDTH = 200 * TEXT_HEIGHT
+_SHEARS = np.arange(-6, 9) / 16
+# Wider than any stroke, so that closing with it leaves the ground and its shadows.
+_WIDEST_STROKE = np.ones((21, 21), np.uint8)
+_LUMINANCE = np.array([0.299, 0.587, 0.114], np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Strip:
+    """`grey` is float32 with dark ink, whatever the word's colours. `to_image` is a 3×3 homography."""
+
+    grey: np.ndarray
+    ink: np.ndarray
+    to_image: np.ndarray
+
+    def in_image(self, points: np.ndarray) -> np.ndarray:
+        return _project(points, self.to_image)
+
+    def from_image(self, points: np.ndarray) -> np.ndarray:
+        return _project(points, np.linalg.inv(self.to_image))
+
+
+def cut_strip(image: np.ndarray, polygon: np.ndarray, glyphs: Sequence[Glyph] = ()) -> Strip:
+    """The word in `polygon`, upright. Its `glyphs`, if there are any, settle which colour is the ink."""
+    length, height = geometry.size_of(polygon)
+    if min(length, height) < 1:
+        polygon = geometry.upright_box(*np.min(polygon, 0), *np.max(polygon, 0) + 1)
+        length, height = geometry.size_of(polygon)
+    width = int(np.clip(round(TEXT_HEIGHT * length / height), 2, _MAX_WIDTH))
+    sideways, upwards = MARGIN / width, MARGIN / TEXT_HEIGHT
+    frame = geometry.portion(polygon, -sideways, 1 + sideways, -upwards, 1 + upwards)
+    size = width + 2 * MARGIN, TEXT_HEIGHT + 2 * MARGIN
+    grey = _best_grey(geometry.rectify(image, frame, *size))
+    to_image = cv2.getPerspectiveTransform(geometry.upright_box(0, 0, *size), frame)
+    if _ink_is_light(grey, _glyph_points(glyphs, np.linalg.inv(to_image))):
+        grey = -grey
+    return Strip(grey, _ink(grey), to_image)
+
+
+def deshear(strip: Strip) -> Strip:
+    """Stand the strokes up: one shear for the word, that which packs its ink into the fewest columns."""
+    height, width = strip.ink.shape
+    y, x = np.nonzero(strip.ink)
+    if not x.size or width < 1.2 * TEXT_HEIGHT + 2 * MARGIN:
+        return strip
+    columns = (x + height + _SHEARS[:, None] * (y - height / 2) + 0.5).astype(int)
+    packing = np.array([np.square(np.bincount(row)).sum() for row in columns])
+    # Words such as AVA pack a little better at a slant, and are not slanted.
+    shear = _SHEARS[(packing * (1 - 0.15 * np.abs(_SHEARS))).argmax()]
+    if not shear:
+        return strip
+    source = np.array([[1, -shear, shear * height / 2], [0, 1, 0], [0, 0, 1]])
+    grey, ink = (
+        cv2.warpAffine(
+            plane,
+            source[:2],
+            (width, height),
+            None,
+            cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            cv2.BORDER_REPLICATE,
+        )
+        for plane in (strip.grey, strip.ink.astype(np.float32))
+    )
+    return Strip(grey, ink > 0.5, strip.to_image @ source)
+
+
+def _project(points: np.ndarray, homography: np.ndarray) -> np.ndarray:
+    flat = np.asarray(points, np.float64).reshape(1, -1, 2)
+    return cv2.perspectiveTransform(flat, homography).reshape(np.shape(points)) if flat.size else points
+
+
+def _best_grey(rgb: np.ndarray) -> np.ndarray:
+    """Project on the axis along which the word's colours vary most, so that hue alone is contrast."""
+    colours = rgb.astype(np.float32)
+    inside = colours[MARGIN:-MARGIN:2, MARGIN:-MARGIN:2].reshape(-1, 3)
+    inside = inside - inside.mean(0)
+    axis = np.linalg.eigh(inside.T @ inside)[1][:, -1]
+    return colours @ (axis / np.abs(axis).sum() * (1 if axis @ _LUMINANCE >= 0 else -1))
+
+
+def _glyph_points(glyphs: Sequence[Glyph], to_strip: np.ndarray) -> np.ndarray:
+    points = [np.empty((0, 2))]
+    for glyph in glyphs:
+        points.append((np.argwhere(glyph.mask)[::3, ::-1] + 0.5) * glyph.scale + (glyph.left, glyph.top))
+    return _project(np.concatenate(points), to_strip).astype(int)
+
+
+def _ink_is_light(grey: np.ndarray, ink_points: np.ndarray) -> bool:
+    inside = grey[MARGIN:-MARGIN, MARGIN:-MARGIN]
+    if len(ink_points):
+        x, y = np.clip(ink_points, 0, np.array(grey.shape[::-1]) - 1).T
+        return bool(grey[y, x].mean() > inside.mean())
+    # The ground runs along the word's top and bottom edges, and it usually covers more than the ink.
+    edge = grey[[MARGIN - 2, MARGIN - 1, -MARGIN, 1 - MARGIN], MARGIN:-MARGIN]
+    ends = grey[MARGIN:-MARGIN, [MARGIN - 2, MARGIN - 1, -MARGIN, 1 - MARGIN]]
+    ground = np.median(np.concatenate([edge.ravel(), ends.ravel()]))
+    return bool(2 * inside.mean() > ground + np.median(inside))
+
+
+def _ink(grey: np.ndarray) -> np.ndarray:
+    depth = cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, _WIDEST_STROKE, borderType=cv2.BORDER_REPLICATE)
+    inside = (slice(MARGIN, -MARGIN),) * 2
+    depth = cv2.convertScaleAbs(depth, alpha=255 / max(float(depth[inside].max()), 1))
+    threshold, _ = cv2.threshold(depth[inside], 0, 255, cv2.THRESH_OTSU)
+    count, labels = cv2.connectedComponents((depth > threshold).view(np.uint8))
+    # What lies mostly outside the box belongs to the next line, the next word or the sign's frame.
+    own = np.bincount(labels[inside].ravel(), minlength=count) > 0.45 * np.bincount(labels.ravel())
+    own[0] = False
+    near = (slice(MARGIN - 2, 2 - MARGIN),) * 2
+    ink = np.zeros(grey.shape, bool)
+    ink[near] = own[labels[near]]
+    return ink
