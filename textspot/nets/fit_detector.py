@@ -37,10 +37,14 @@ def fit_detector(
     if start is not None:
         fitting.load_weights(net, graph.weights_of(start["graph"]))
     device = fitting.best_device()
-    images, quads, roles = (
-        fitting.gather([*rendered, *real], name, device) for name in ("images", "quads", "roles")
+    groups = [*rendered, *real]
+    counts = [len(group["roles"]) for group in groups]
+    images = fitting.gather_pixels(groups, "images", counts, (TILE, TILE, 3))
+    quads, roles = (
+        torch.tensor(np.concatenate([group[name] for group in groups]), device=device)
+        for name in ("quads", "roles")
     )
-    real_count = sum(len(group["roles"]) for group in real)
+    real_count = sum(counts[len(rendered) :])
     rendered_count = len(roles) - real_count
     size, side = _BATCHES[device.type]
     share = fitting.share_of_real(real_count, _VIEWS_OF_A_REAL_TILE, steps * size, 0.35)

@@ -25,9 +25,11 @@ class _Pool:
     def __init__(self, rendered: Sequence[Arrays], real: Sequence[Arrays], width: int) -> None:
         groups = [*rendered, *real]
         self.width = width
-        self.patches = fitting.gather(groups, f"patches_{width}", fitting.best_device())
-        self.texts = fitting.gather(groups, f"texts_{width}", torch.device("cpu")).long()
-        self.real = sum(len(group[f"texts_{width}"]) for group in real)
+        texts = [group[f"texts_{width}"] for group in groups]
+        counts, shape = list(map(len, texts)), (PATCH_HEIGHT + 2 * SLACK, width + 2 * SLACK)
+        self.patches = fitting.gather_pixels(groups, f"patches_{width}", counts, shape)
+        self.texts = torch.from_numpy(np.concatenate(texts))
+        self.real = sum(counts[len(rendered) :])
         self.rendered = len(self.texts) - self.real
 
 
@@ -65,7 +67,7 @@ def fit_reader(
         )
         patches = _misplace(pool.patches[rows.to(pool.patches.device, non_blocking=True)], pool.width)
         scores = forward(degrade(patches, feature_size=PATCH_HEIGHT, max_blur=1.6))[:, :, 0]
-        texts = pool.texts[rows]
+        texts = pool.texts[rows].long()
         frames = torch.full((size,), pool.width // STRIDE)
         losses = functional.ctc_loss(
             scores.permute(2, 0, 1).log_softmax(2),

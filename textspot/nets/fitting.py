@@ -4,12 +4,14 @@ import logging
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from textspot.stages import Arrays, Checkpoint
+from textspot.threads import usable_cores
 
 _PEAK_RATE = 2e-3
 _CHECKPOINT_SECONDS = 30
@@ -22,11 +24,18 @@ def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
-def gather(groups: Sequence[Arrays], name: str, device: torch.device) -> Tensor:
-    """One array of every group, joined on the device."""
-    return torch.cat(
-        [torch.from_numpy(np.require(group[name], requirements="W")).to(device) for group in groups]
-    )
+def gather_pixels(
+    groups: Sequence[Arrays], name: str, counts: Sequence[int], shape: tuple[int, ...]
+) -> Tensor:
+    """The `counts` images of `shape` in each group, joined on the device and never held twice."""
+    joined = torch.empty((sum(counts), *shape), dtype=torch.uint8, device=best_device())
+
+    def fill(group: Arrays, part: Tensor) -> None:
+        part.copy_(torch.from_numpy(np.require(group[name], requirements="W")))
+
+    with ThreadPoolExecutor(min(usable_cores(), 6)) as readers:
+        list(readers.map(fill, groups, joined.split(list(counts))))
+    return joined
 
 
 def share_of_real(real: int, views: int, draws: int, most: float) -> float:
