@@ -104,12 +104,12 @@ def _expand_path(path: str, videos: bool) -> Iterator[Input]:
     if files.is_remote(path) or os.path.lexists(path) or not _WILDCARD.search(path):
         yield from _walk(path, videos)
         return
-    matches = sorted(glob.glob(path, recursive=True))  # noqa: PTH207 (Path.glob takes no absolute pattern)
+    matches = glob.glob(path, recursive=True)  # noqa: PTH207 (Path.glob takes no absolute pattern)
     if not matches:
         raise UsageError(f"{path}: no such file, and nothing matches it as a pattern")
     # `**` matches a folder as well as what is in it.
     found = {each.name: each for match in matches for each in _walk_match(match, videos)}
-    yield from found.values()
+    yield from (found[name] for name in sorted(found))
 
 
 def _walk_match(match: str, videos: bool) -> Iterable[Input]:

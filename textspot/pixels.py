@@ -56,10 +56,12 @@ def pages(source: Source, name: str | None = None) -> Generator[Page, None, None
         else:
             file = _as_file(source, stack)
             image = stack.enter_context(_open(file))
-            frames = _page_frames(image)
+            frames, fault = _page_frames(image)
             for number, frame in enumerate(frames, 1):
                 image.seek(frame)
-                yield Page(number if len(frames) > 1 else None, _decode(image, file))
+                yield Page(number if len(frames) > 1 or fault else None, _decode(image, file))
+            if fault:
+                raise _Unusable(f"the file is damaged or cut short after page {len(frames)}") from fault
 
 
 @contextmanager
@@ -123,17 +125,22 @@ def _heif_format() -> str:
     return "HEIF"
 
 
-def _page_frames(image: Any) -> list[int]:
-    """Further frames of other formats are animation, previews or depth maps."""
+def _page_frames(image: Any) -> tuple[list[int], Exception | None]:
+    """The frames that are pages, and what stopped the search for more.
+
+    Further frames of other formats than TIFF are animation, previews or depth maps.
+    """
     if image.format != "TIFF" or not image.is_animated:
-        return [image.tell()]
-    frames = []
-    for frame in range(image.n_frames):
-        image.seek(frame)
-        is_preview_or_mask = image.tag_v2.get(ExifTags.Base.NewSubfileType, 0) & 0b101
-        if not is_preview_or_mask:
-            frames.append(frame)
-    return frames or [0]
+        return [image.tell()], None
+    frames: list[int] = []
+    try:
+        while True:
+            is_preview_or_mask = image.tag_v2.get(ExifTags.Base.NewSubfileType, 0) & 0b101
+            if not is_preview_or_mask:
+                frames.append(image.tell())
+            image.seek(image.tell() + 1)
+    except Exception as error:
+        return frames or [0], None if isinstance(error, EOFError) else error
 
 
 def _check_size(width: int, height: int) -> None:
@@ -156,7 +163,12 @@ def _has_deep_colour(image: Any) -> bool:
     if image.mode not in ("RGB", "RGBA"):
         return False
     if image.format == "TIFF":
-        return 16 in image.tag_v2.get(ExifTags.Base.BitsPerSample, ())
+        is_deep = 16 in image.tag_v2.get(ExifTags.Base.BitsPerSample, ())
+        # OpenCV scrambles colours that are stored a plane at a time, and so does Pillow without libtiff.
+        is_by_plane = image.tag_v2.get(ExifTags.Base.PlanarConfiguration) == 2
+        if is_deep and is_by_plane and not image.use_load_libtiff:
+            raise _Unusable("the TIFF stores 16-bit colour by plane; save it interleaved or compressed")
+        return is_deep and not is_by_plane
     return image.format == "PNG" and any(";16" in tile.args for tile in image.tile)
 
 
@@ -171,6 +183,12 @@ def _deep_colour(file: IO[bytes], frame: int) -> np.ndarray:
 def _samples(image: Image.Image) -> np.ndarray:
     if image.mode.startswith(("I", "F")):
         grey = np.asarray(image)
+        # Pillow turns round only 8-bit TIFFs in which 0 is white.
+        if (
+            image.mode != "F"
+            and getattr(image, "tag_v2", {}).get(ExifTags.Base.PhotometricInterpretation) == 0
+        ):
+            return 255 - _eight_bits(grey)
         if "transparency" not in image.info:
             return grey
         return np.dstack([grey, (grey != image.info["transparency"]) * np.uint16(65535)])

@@ -9,16 +9,16 @@ from typing import IO
 from textspot.export.records import encoded, one_line
 from textspot.scene import Record
 
-# SubRip has no escapes. An invisible word joiner keeps players from taking text for a tag or a time.
-_WORD_JOINER = "\u2060"
-_SUBRIP_MARKUP = re.compile(
-    r"<(?=/?\s*[A-Za-z][^<>]*>|/?>)|\{(?=\\|[A-Za-z]:)|\\(?=[Nnh])|(?<=\d\d\d )-(?=-> *\d)"
-)
+# SubRip has no escapes. What would pass for a tag or for a cue's times is broken by an empty style block,
+# which FFmpeg drops, and what would pass for a style block by an invisible word joiner.
+_TAG = r"<(?=(?:[\w/]+|/?\s*(?:[bisu]|br/?|font))(?: [^<>]*)?>|>)"
+_TAG_OR_TIMES = re.compile(_TAG + r"|^(?=[+-]?\d+:.*-->)", re.IGNORECASE)
+_STYLE = re.compile(r"\{(?=\\|[A-Za-z]:)|\\(?=[Nnh])")
 
 
 def write_srt(records: Iterable[Record], stream: IO[bytes]) -> None:
     for number, (times, text) in enumerate(_cues(records), 1):
-        inert = _SUBRIP_MARKUP.sub(rf"\g<0>{_WORD_JOINER}", text)
+        inert = _TAG_OR_TIMES.sub(r"\g<0>{\\}", _STYLE.sub("\\g<0>\u2060", text))
         stream.write(encoded(f"{number}\n{times.replace('.', ',')}\n{inert}\n\n"))
 
 

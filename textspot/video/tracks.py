@@ -1,7 +1,7 @@
 """One piece of text in a video, and the trail of sightings that it is made from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -132,7 +132,7 @@ def _condensed(runs: list[Run]) -> list[Run]:
         return []
     kept = sorted(voting.pooled(runs), key=lambda run: -run.count * run.score)[:6]
     kept[0].start, kept[0].end = runs[0].start, max(run.end for run in runs)
-    return kept
+    return [replace(run, is_tied=index > 0) for index, run in enumerate(kept)]
 
 
 def _tracks(spells: list[list[Run]]) -> list[Track]:

@@ -38,6 +38,8 @@ class Run:
     polygon: Polygon
     # Of the text where it was largest, which is where `polygon` lies. Far text is misread.
     height: float
+    # Whether it is known to say the same as the run before it.
+    is_tied: bool = False
 
     def absorb(self, other: "Run") -> None:
         share = other.count / (self.count + other.count)
@@ -76,8 +78,9 @@ def spells(runs: Sequence[Run], change: float = CHANGE) -> list[list[Run]]:
     came_from = []
     for run in runs:
         leader = int(totals.argmin())
-        came_from.append(np.where(totals <= totals[leader] + change, np.arange(len(texts)), leader))
-        totals = np.minimum(totals, totals[leader] + change)
+        changed = math.inf if run.is_tied else totals[leader] + change
+        came_from.append(np.where(totals <= changed, np.arange(len(texts)), leader))
+        totals = np.minimum(totals, changed)
         if run.text:
             totals += run.count * np.array([mismatch(run, text) for text in texts])
     path = [int(totals.argmin())]
