@@ -1,6 +1,6 @@
 """The plan for any detector of regions.
 
-scenes → maps → regions → characters → pairs → gaps → words, where each classifier is fitted on two
+scenes → maps → regions → characters → pairs → members → gaps → words, where each classifier is fitted on two
 folds for each of its settings, side by side.
 """
 
@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from textspot.detect import features
 from textspot.detect.boosting import Boosting
 from textspot.detect.candidates import Finder
+from textspot.detect.grouping import CLASSIFIERS
 from textspot.detect.learning import examples, fitting, scenes
 from textspot.detect.learning.fitting import FOLDS
 from textspot.flows.plans.request import Request
@@ -24,16 +25,19 @@ _ROWS, _QUICK_ROWS = 150_000, 20_000
 SEARCH: Mapping[str, Sequence[Boosting]] = {
     "characters": [Boosting(depth=6, rounds=100, rate=0.2)],
     "pairs": [Boosting(depth=6, rounds=60, rate=0.2)],
+    "members": [Boosting(depth=6, rounds=80, rate=0.2)],
     "gaps": [Boosting(depth=3, rounds=150, rate=0.1), Boosting(depth=5, rounds=100, rate=0.06)],
     "words": [Boosting(depth=3, rounds=150, rate=0.1), Boosting(depth=5, rounds=100, rate=0.06)],
 }
 
 
-def plan(request: Request, finder: Finder, learnt: Step | None = None) -> Step:
-    """`learnt` gives the arrays for a finder that is itself trained."""
+def plan(
+    request: Request, finder: Finder, learnt: Step | None = None, batches: Sequence[tuple[int, Step]] = ()
+) -> Step:
+    """`learnt` gives the arrays for a finder that is itself trained; `batches` replace the usual scenes."""
     extra = {"learnt": learnt} if learnt else {}
     regions: list[list[Step]] = [[] for _ in range(FOLDS)]
-    for fold, batch in scene_batches(request):
+    for fold, batch in batches or scene_batches(request):
         arguments = {"scenes": batch, "finder": finder, **extra}
         maps = Step(finder.stage, examples.find_maps, arguments, version=finder.version)
         regions[fold].append(
@@ -47,13 +51,13 @@ def plan(request: Request, finder: Finder, learnt: Step | None = None) -> Step:
         )
 
     chosen = {"characters": _search(request, "characters", regions)}
-    for name in ("pairs", "gaps", "words"):
+    for name in CLASSIFIERS[1:]:
         rows = [
             [
                 Step(name, examples.later_examples, {"name": name, "regions": batch, "fold": fold, **chosen})
-                for batch in batches
+                for batch in own
             ]
-            for fold, batches in enumerate(regions)
+            for fold, own in enumerate(regions)
         ]
         chosen[name] = _search(request, name, rows)
     return Step("detector", fitting.weights, chosen | extra)
