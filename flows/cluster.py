@@ -4,6 +4,7 @@ import queue
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
@@ -15,13 +16,15 @@ from prefect.client.schemas.objects import TaskRunResult
 from prefect.context import FlowRunContext
 
 from textspot import __version__
-from textspot.errors import TextspotError
+from textspot.errors import TextspotError, UsageError
 from textspot.tasks.execute import task_named
+from textspot.tasks.parcels import Parcel
 
 # A worker also dies for reasons of its own, so a call is blamed only when many have died under it.
 _DEATHS_ALLOWED = 8
 _RECOUNT_SECONDS = 1.0
 _PATIENCE_SECONDS = 20
+_PARCEL = "textspot/"
 
 
 @dataclass(eq=False)
@@ -36,7 +39,7 @@ class Call:
     arguments: tuple[Any, ...]
     about: Any = None
     after: tuple[UUID, ...] = ()
-    task_run_id: UUID | None = field(default=None, init=False)
+    task_run_id: UUID = field(init=False)
     deaths: int = field(default=0, init=False)
 
 
@@ -46,6 +49,7 @@ class Cluster:
         self._say = say
         self._running: dict[Call, Any] = {}
         self._finished: queue.SimpleQueue[Call] = queue.SimpleQueue()
+        self._shipped: dict[int, tuple[object, str]] = {}
         self._slots = 0
         self._counted = 0.0
         self._last_seen_working: float | None = time.monotonic()
@@ -69,6 +73,39 @@ class Cluster:
     @property
     def running(self) -> list[Call]:
         return list(self._running)
+
+    def ship(self, thing: object) -> str:
+        """Send something to every worker, present and future, once. Gives the parcel's name."""
+        if id(thing) not in self._shipped:
+            name = f"{_PARCEL}{self.client.id}/{len(self._shipped)}"
+            try:
+                pickled = cloudpickle.dumps(thing)
+            except Exception as error:
+                raise UsageError(f"the detector or reader cannot be sent to the workers ({error})") from error
+            self._shipped[id(thing)] = thing, name
+            self.client.register_plugin(Parcel(name, pickled))
+        return self._shipped[id(thing)][1]
+
+    def clear_parcels(self) -> None:
+        """Take this run's parcels off the cluster, and those of any driver that was killed."""
+        prefix, own = _PARCEL, self.client.id
+
+        # Defined here so that it travels as code: the scheduler need not have textspot.
+        def abandoned(dask_scheduler: Any) -> list[str]:
+            senders = {
+                n: n[len(prefix) :].partition("/")[0]
+                for n in dask_scheduler.worker_plugins
+                if n.startswith(prefix)
+            }
+            return [
+                name
+                for name, sender in senders.items()
+                if sender == own or sender not in dask_scheduler.clients
+            ]
+
+        with suppress(Exception):  # the scheduler may be gone, or another driver may be clearing too
+            for name in self.client.run_on_scheduler(abandoned):
+                self.client.unregister_worker_plugin(name)
 
     def wait_for_a_worker(self) -> None:
         while self.slots and not self._slots:

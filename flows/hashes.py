@@ -7,13 +7,12 @@ from textspot.files import File
 from textspot.flows.cluster import Call
 from textspot.flows.runtime import Run
 from textspot.storage.index import key_list, read_each
-from textspot.storage.keys import key_of_bytes
-from textspot.tasks.faults import telling_outages_apart
-from textspot.tasks.hashing import HASHES, hash_batch
+from textspot.tasks.hashing import HASHES, hash_batch, stamp_key
 
 STAGE = "hashes"
 _MOST_FILES = 2000
 _MOST_BYTES = 2**29
+_EDGES_DRAWN = 4
 
 
 def hash_files(run: Run, files: Sequence[File]) -> list[bytes | InputError]:
@@ -41,18 +40,12 @@ def hash_files(run: Run, files: Sequence[File]) -> list[bytes | InputError]:
     for call, found in run.cluster.map(_calls(run, files, unknown)):
         for place, key in zip(call.about, found, strict=True):
             keys[place] = key
+        run.hash_tasks = (*run.hash_tasks[-_EDGES_DRAWN:], call.task_run_id)
         failed = sum(isinstance(key, InputError) for key in found)
         counts.failed += failed
         counts.computed += len(found) - failed
         run.progress.advance(STAGE, len(found))
     return keys
-
-
-def stamp_key(file: File) -> tuple[bytes, int]:
-    """The key of a file's place, size and time or ETag; and its size."""
-    with telling_outages_apart():
-        stamp = file.stamp()
-    return key_of_bytes(ascii((file.location, stamp)).encode()), int(stamp.partition(":")[0])
 
 
 def _remembered(run: Run) -> dict[bytes, bytes]:

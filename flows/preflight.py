@@ -17,6 +17,7 @@ from textspot.storage.store import Store
 from textspot.tasks.execute import version_mismatch
 
 _ANSWER_SECONDS = 30
+_FILES_TRIED = 50
 
 
 def check_server(api_url: str) -> None:
@@ -40,7 +41,7 @@ def check_workers(cluster: Cluster, started: Services, store: Store, files: Sequ
     token = f"{FOLDER}/probe-{uuid.uuid4().hex}"
     store.objects.put(token, b"seen")
     try:
-        sizes = {file: _size(file) for file in files}
+        sizes = {file: _size(file) for file in _some(files)}
         problems = cluster.client.run(_problem, started.api_url, store, token, sizes, on_error="ignore")
     finally:
         store.objects.delete(token)
@@ -66,6 +67,12 @@ def _problem(api_url: str, store: Store, token: str, sizes: dict[File, str | Non
         if size is not None and _size(file) != size:
             return f"does not see {file.location}; {advice}"
     return None
+
+
+def _some(files: Sequence[File]) -> list[File]:
+    """One from each folder, since a folder is what a machine has or lacks."""
+    firsts = list({file.location.rpartition("/")[0]: file for file in files}.values())
+    return firsts[:: len(firsts) // _FILES_TRIED + 1]
 
 
 def _size(file: File) -> str | None:

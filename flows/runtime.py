@@ -1,12 +1,15 @@
 """One run of a flow: its store, its cluster and its Prefect flow run."""
 
 import logging
+import tempfile
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
-from typing import Any
+from functools import cached_property
+from typing import IO, Any
+from uuid import UUID
 
 from distributed import Client
 from prefect import flow
@@ -32,7 +35,7 @@ _body: ContextVar[Callable[[], None]] = ContextVar("body")
 
 class Run:
     def __init__(
-        self, name: str, store: Store, started: Services, client: Client, progress: Progress
+        self, name: str, store: Store, started: Services, client: Client, progress: Progress, stack: ExitStack
     ) -> None:
         self.name = name
         self.store = store
@@ -40,10 +43,46 @@ class Run:
         self.cluster = Cluster(client, progress.say)
         self.progress = progress
         self.outcome = Outcome()
+        self.hash_tasks: tuple[UUID, ...] = ()
         self._services = started
+        self._stack = stack
+        self._failed_now: set[str] = set()
         self._note = RunNote(name)
         self._saving = threading.Lock()
         self._repairs: Counter[str] = Counter()
+
+    @cached_property
+    def spool(self) -> IO[bytes]:
+        """A temporary file for the run's records."""
+        return self._stack.enter_context(tempfile.TemporaryFile())
+
+    def ship(self, spotter: object) -> str:
+        """Send a spotter to the workers. Call it before `flow`, and they load it while the server starts."""
+        return self.cluster.ship(spotter)
+
+    def count_input(self, name: str, location: str, *, computed: bool, error: str | None) -> None:
+        """Count an input into the outcome, and bring the store's list of failures up to date."""
+        if error is not None:
+            self.outcome.failed += 1
+            self.outcome.failures[name] = error
+            self.note_failure(location, error)
+            return
+        if location in self._failed_before:
+            self.journal.forget_failure(location)
+        if computed:
+            self.outcome.computed += 1
+        else:
+            self.outcome.reused += 1
+
+    def note_failure(self, location: str, reason: str) -> None:
+        if location not in self._failed_now:
+            with suppress(StoreError):
+                self.journal.record_failure(location, reason)
+                self._failed_now.add(location)
+
+    @cached_property
+    def _failed_before(self) -> set[str]:
+        return {failure.location for failure in self.journal.failures()}
 
     def check_workers(self, files: Sequence[File] = ()) -> None:
         """Refuse a cluster whose workers cannot reach the server, the store or these few of the inputs."""
@@ -136,7 +175,9 @@ def start(
             preflight.check_server(started.api_url)
         client = stack.enter_context(_connect(started.scheduler))
         progress.say(f"Prefect: {reporting.page_of(started.api_url)}  Dask: {client.dashboard_link}")
-        yield Run(name, opened, started, client, progress)
+        run = Run(name, opened, started, client, progress, stack)
+        stack.callback(reporting.briefly, run.cluster.clear_parcels)
+        yield run
 
 
 def _run_body(options: dict[str, Any]) -> None:

@@ -17,9 +17,9 @@ from functools import cached_property
 from typing import IO
 
 from textspot.errors import TextspotError, UsageError
+from textspot.tasks import ONE_THREAD
 
 _STOP_SECONDS = 5
-_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 
 # Prefect reads this as it is imported.
 os.environ.setdefault("DO_NOT_TRACK", "1")
@@ -94,7 +94,7 @@ def _environment(api_url: str) -> dict[str, str]:
     return {
         **quiet,
         **os.environ,
-        **dict.fromkeys(_THREAD_VARIABLES, "1"),
+        **ONE_THREAD,
         "PREFECT_API_URL": api_url,
         "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
     }

@@ -120,7 +120,6 @@ class _Graph:
         if not done:
             return ""
         call, path = done
-        assert call.task_run_id
         self._groups[call.about] = self._run.store.group(path)
         self._task_runs[call.about] = call.task_run_id
         self._run.progress.advance(call.stage)

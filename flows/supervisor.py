@@ -123,7 +123,7 @@ def _import_tasks() -> None:
     import prefect_dask.client  # noqa: F401
 
     import textspot.tasks.execute
-    import textspot.tasks.hashing  # noqa: F401
+    import textspot.tasks.read_batch  # noqa: F401
 
 
 def _work(scheduler: str, scratch: str) -> None:

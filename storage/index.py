@@ -1,11 +1,11 @@
 """Finding one input among the groups of a series, each of which holds a batch."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import numpy as np
 
+from textspot.ordered import map_in_order
 from textspot.storage.groups import DamagedGroup, Group
 from textspot.storage.keys import KEY_BYTES
 from textspot.storage.store import Store
@@ -37,12 +37,9 @@ def read_each(
         except DamagedGroup as damage:
             return damage
 
-    pool = ThreadPoolExecutor(1 if store.objects.is_local else _REQUESTS_AT_ONCE)
-    try:
-        for group, found in zip(groups, pool.map(attempt, groups), strict=True):
-            if isinstance(found, DamagedGroup):
-                on_damage(found.path)
-            else:
-                yield group, found
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    threads = 1 if store.objects.is_local else _REQUESTS_AT_ONCE
+    for group, found in zip(groups, map_in_order(attempt, groups, threads), strict=True):
+        if isinstance(found, DamagedGroup):
+            on_damage(found.path)
+        else:
+            yield group, found

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import obstore
 from obstore.exceptions import BaseError, PermissionDeniedError, UnauthenticatedError
@@ -35,7 +35,8 @@ class Entry(NamedTuple):
 class Objects:
     """It pickles as its location alone, so credentials stay in each process's own environment."""
 
-    def __init__(self, location: str | os.PathLike[str]) -> None:
+    def __init__(self, location: str | os.PathLike[str], role: str = "the store") -> None:
+        self._role = role
         location = os.fspath(location)
         self.is_local = "://" not in location
         if not self.is_local and not location.startswith("s3://"):
@@ -66,6 +67,11 @@ class Objects:
         with self._faults():
             obstore.put(self._backend, path, content, use_multipart=False)
 
+    def upload(self, path: str, content: IO[bytes]) -> None:
+        """For what is too large to hold. It is sent in parts, and appears when the last has arrived."""
+        with self._faults():
+            obstore.put(self._backend, path, content)
+
     def entries(self, prefix: str = "") -> Iterator[Entry]:
         with self._faults():
             for page in obstore.list(self._backend, prefix or None, chunk_size=1000):
@@ -93,10 +99,12 @@ class Objects:
         try:
             yield
         except (PermissionDeniedError, UnauthenticatedError) as error:
-            raise StoreError(f"{self.location}: access to the store is denied") from error
+            raise StoreError(f"{self.location}: access to {self._role} is denied") from error
         except (BaseError, OSError) as error:
             passing = not self.is_local and not isinstance(error, FileNotFoundError)
-            raise StoreError(f"{self.location}: cannot use the store ({_cause(error)})", passing) from error
+            raise StoreError(
+                f"{self.location}: cannot use {self._role} ({_cause(error)})", passing
+            ) from error
 
 
 def _cause(error: Exception) -> str:

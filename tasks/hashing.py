@@ -1,17 +1,21 @@
 """Hashing input files on a worker, so that their bytes never pass through the driver."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
+
+from obstore.exceptions import BaseError
 
 from textspot.errors import InputError
-from textspot.files import File, LocalFile
+from textspot.files import File, LocalFile, RemoteFile, bucket_and_key, size_of
 from textspot.storage.index import KEY_DIMENSIONS, key_array
 from textspot.storage.keys import KEY_BYTES, key_of_bytes
 from textspot.storage.store import Store
 from textspot.tasks.faults import telling_outages_apart
 
 HASHES = "hashes/sha256"
+_PIECE_BYTES = 2**24
 
 
 def hash_batch(store: Store, files: Sequence[File], stamps: Sequence[bytes]) -> list[bytes | InputError]:
@@ -24,17 +28,36 @@ def hash_batch(store: Store, files: Sequence[File], stamps: Sequence[bytes]) -> 
     return keys
 
 
+def stamp_key(file: File) -> tuple[bytes, int]:
+    """The key of a file's place, size and time or ETag; and its size."""
+    with telling_outages_apart():
+        stamp = file.stamp()
+    return key_of_bytes(ascii((file.location, stamp)).encode()), int(stamp.partition(":")[0])
+
+
 def _content_key(file: File) -> bytes | InputError:
     try:
         with telling_outages_apart():
-            return _streamed_key(file) if isinstance(file, LocalFile) else key_of_bytes(file.read())
+            digest = hashlib.sha256()
+            for piece in _pieces(file):
+                digest.update(piece)
+            return digest.digest()[:KEY_BYTES]
     except InputError as error:
         return InputError(error.source, error.cause)
 
 
-def _streamed_key(file: LocalFile) -> bytes:
+def _pieces(file: File) -> Iterator[Any]:
+    """A video may be larger than memory."""
+    if size_of(file) <= _PIECE_BYTES or not isinstance(file, LocalFile | RemoteFile):
+        yield file.read()
+        return
     try:
-        with Path(file.location).open("rb") as stream:
-            return hashlib.file_digest(stream, "sha256").digest()[:KEY_BYTES]
-    except OSError as error:
-        raise InputError(file.location, str(error.strerror)) from error
+        if isinstance(file, LocalFile):
+            with Path(file.location).open("rb") as stream:
+                yield from iter(lambda: stream.read(_PIECE_BYTES), b"")
+        else:
+            bucket, key = bucket_and_key(file.location)
+            for start in range(0, size_of(file), _PIECE_BYTES):
+                yield bucket.get_range(key, start=start, length=_PIECE_BYTES)
+    except (OSError, BaseError) as error:
+        raise InputError(file.location, str(error).partition("\n")[0]) from error

@@ -21,6 +21,7 @@ COMMANDS = [
     "read",
     "plates",
     "video",
+    "batch",
     "train",
     "score",
 ]

@@ -1,0 +1,165 @@
+"""The inference flow: inputs → hashes → results in the store → one file.
+
+A video takes a longer way: hash → segments → each segment's samples → tracks.
+"""
+
+import math
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
+
+from textspot import video
+from textspot.errors import InputError, UsageError
+from textspot.export.places import check_apart
+from textspot.files import Location
+from textspot.flows import runtime
+from textspot.flows.destination import Destination
+from textspot.flows.hashes import hash_files
+from textspot.flows.outcome import Outcome
+from textspot.flows.read_files import TIMEOUT_SECONDS, Reading, read_items
+from textspot.flows.results import Results
+from textspot.flows.runtime import Run
+from textspot.inputs import Input, expand
+from textspot.lists import Lexicon
+from textspot.models import Model
+from textspot.plates.spotter import spotter_for
+from textspot.protocols import Detector, Reader
+from textspot.scene import Record
+from textspot.storage.keys import Hasher
+from textspot.tasks.reading import Item, Method
+from textspot.tasks.videos import CUTTING, SAMPLING
+
+_NOT_STAGES = ("hashes", "journal", "checkpoints", "results", CUTTING.stage, SAMPLING.stage)
+
+
+def batch(
+    inputs: Location | Iterable[Location],
+    out: Location,
+    *,
+    format: str | None = None,
+    detector: str | Detector | None = None,
+    reader: str | Reader | None = None,
+    model: Location | Model | None = None,
+    lexicon: Lexicon | None = None,
+    correct: bool = True,
+    cropped: bool = False,
+    plates: bool = False,
+    locator: str = "text",
+    pattern: Iterable[str] | None = None,
+    keep: str | Iterable[str] = (),
+    timeout: int = TIMEOUT_SECONDS,
+    store: Location | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Outcome:
+    """Read images and videos into the store, and write their records to `out`.
+
+    The keywords are the command's options. An input that fails is counted and gets an error record.
+    """
+    options = dict(locals())
+    sources = expand([inputs] if isinstance(inputs, str | os.PathLike) else inputs, videos=True)
+    destination = Destination(out, format)
+    check_apart((source.file.location for source in sources), files=[out])
+    if any(source.is_video for source in sources):
+        video.require_av()
+    spotter = spotter_for(
+        detector,
+        reader,
+        model,
+        lexicon=lexicon,
+        correct=correct,
+        plates=plates,
+        locator=locator,
+        patterns=pattern,
+    )
+    if timeout < 1:
+        raise UsageError(f"--timeout must be at least 1 second, not {timeout}")
+    reading = Reading(spotter, Method(options={"cropped": cropped}), _stage_names(keep), math.ceil(timeout))
+
+    with runtime.start("batch", store, workers, scheduler) as run:
+        run.check_workers([source.file for source in sources])
+        run.ship(spotter)
+
+        def body() -> None:
+            destination.write(_records(run, sources, _read(run, sources, reading)))
+            for stage in (
+                sorted(set(reading.keep) - run.outcome.stages.keys()) if run.outcome.computed else ()
+            ):
+                run.outcome.notes.append(f"Nothing was kept as {stage}: no input went through such a stage")
+
+        return run.flow(options, body)
+
+
+class _Read(NamedTuple):
+    """Each source's key; the images' results; the videos' samples, and the keys of each video's segments."""
+
+    keys: Sequence[bytes | InputError]
+    images: Results
+    samples: Results
+    segments: dict[bytes, list[bytes]]
+
+
+def _read(run: Run, sources: Sequence[Input], reading: Reading) -> _Read:
+    stamps = {source.file.location: _stamp(source) for source in sources if source.is_video}
+    keys = hash_files(run, [source.file for source in sources])
+    images, videos = [], []
+    for key, source in zip(keys, sources, strict=True):
+        if isinstance(key, bytes):
+            item = Item(key, source.file, stamps.get(source.file.location, ""))
+            (videos if source.is_video else images).append(item)
+    segments = _cut(run, replace(reading, method=CUTTING, keep=()), videos)
+    sampling = replace(reading, method=SAMPLING, keep=()), list(chain.from_iterable(segments.values()))
+    samples, results = read_items(run, [sampling, (reading, images)])
+    return _Read(
+        keys, results, samples, {key: [part.key for part in parts] for key, parts in segments.items()}
+    )
+
+
+def _cut(run: Run, cutting: Reading, videos: Sequence[Item]) -> dict[bytes, list[Item]]:
+    """Each video's segments. One that cannot be cut is sampled whole, which says what is wrong with it."""
+    (plans,) = read_items(run, [(cutting, videos)])
+    segments = {}
+    for item in videos:
+        cuts = [{}] if item.key in plans.errors else plans.records(item.key)
+        parts = [video.Segment(**cut) for cut in cuts]
+        segments[item.key] = [item._replace(key=Hasher().key((item.key, part)), part=part) for part in parts]
+    return segments
+
+
+def _records(run: Run, sources: Sequence[Input], read: _Read) -> Iterator[Record]:
+    """Every record in input order, counting the inputs as they pass."""
+    for source, key in zip(sources, read.keys, strict=True):
+        records: Iterable[Record]
+        if isinstance(key, InputError):
+            records, computed = [{"error": key.cause}], True
+        elif source.is_video:
+            records = video.join(
+                source.name, chain.from_iterable(map(read.samples.records, read.segments[key]))
+            )
+            computed = not read.samples.computed.isdisjoint(read.segments[key])
+        else:
+            records, computed = read.images.records(key), key in read.images.computed
+        error = None
+        for record in records:
+            error = record.get("error")
+            yield {"source": source.name, **record} | {"source": source.name}
+        run.count_input(source.name, source.file.location, computed=computed, error=error)
+
+
+def _stamp(source: Input) -> str:
+    try:
+        return source.file.stamp()
+    except InputError:
+        return ""
+
+
+def _stage_names(keep: str | Iterable[str]) -> list[str]:
+    listed = ",".join([keep] if isinstance(keep, str) else keep)
+    names = sorted({name.strip().lower() for name in listed.split(",")} - {""})
+    for name in names:
+        if name in _NOT_STAGES or not re.fullmatch(r"(?!train-)[a-z][a-z0-9_-]*", name):
+            raise UsageError(f"--keep takes stages such as phase, regions and descriptors, not {name!r}")
+    return names

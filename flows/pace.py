@@ -1,0 +1,40 @@
+"""How many inputs go into a task."""
+
+import math
+
+# A task costs about a twentieth of a second, and a kill loses the tasks that were running.
+_SECONDS = 5.0
+_SHORTEST_SECONDS = 0.75
+# Batches grow with the cluster, so that the driver and the Prefect server see no more tasks than this.
+_TASKS_PER_SECOND = 5
+_FIRST_SIZE = 8
+_LARGEST_SIZE = 4096
+
+
+class Pace:
+    """Sizes batches by how long the inputs have taken so far."""
+
+    def __init__(self) -> None:
+        self._items = 0.0
+        self._seconds = 0.0
+
+    def note(self, items: int, seconds: float) -> None:
+        self._items = self._items / 2 + items
+        self._seconds = self._seconds / 2 + seconds
+
+    def size(self, left: int, slots: int) -> int:
+        """The last batches shrink, so that the workers finish together."""
+        if not self._seconds:
+            return min(_FIRST_SIZE, math.ceil(left / slots))
+        per_second = self._items / self._seconds
+        share = max(left / (3 * slots), _SHORTEST_SECONDS * per_second)
+        # A few quick inputs say little about the next thousand.
+        return math.ceil(min(_aim(slots) * per_second, share, 16 * self._items, _LARGEST_SIZE))
+
+    def longest(self, slots: int) -> float:
+        """After this many seconds a worker stores what it has, and hands the rest back."""
+        return 2 * _aim(slots)
+
+
+def _aim(slots: int) -> float:
+    return max(_SECONDS, slots / _TASKS_PER_SECOND)

@@ -1,0 +1,18 @@
+"""The two methods that read a video: one cuts it into segments, and the other samples a segment."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from textspot import video
+from textspot.files import File
+from textspot.reading import ImageReader
+from textspot.scene import Record
+from textspot.tasks.reading import Method
+
+
+def _plan(spotter: ImageReader, file: File) -> Iterator[Record]:
+    return map(asdict, video.plan(file))
+
+
+CUTTING = Method("segments", _plan, version=video.VERSION, streamed=True)
+SAMPLING = Method("samples", video.samples, version=video.VERSION, streamed=True)
