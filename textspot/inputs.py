@@ -72,7 +72,7 @@ def expand(
     A file that is named is taken whatever it is. From folders and globs only images are, and `videos`.
     """
     inputs: list[Input] = []
-    for argument in map(os.fspath, arguments):
+    for argument in (os.fspath(argument) for argument in arguments):
         try:
             found = list(_expand(argument, videos))
         except InputError as error:

@@ -248,7 +248,8 @@ def _eight_bits(samples: np.ndarray) -> np.ndarray:
     slack = 1.25 if samples.dtype.kind == "f" else 1
     white = next((top for top in (1, 255, 1023, 4095, 16383, 65535) if high <= top * slack), high)
     if low < -0.25 * white:
-        levels = levels / 2 - low / 2
+        levels /= 2
+        levels -= low / 2
         white = (high - low) / 2 or 1
     levels *= 255 / white
     return np.rint(np.clip(levels, 0, 255, out=levels), out=levels).astype(np.uint8)

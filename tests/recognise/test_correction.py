@@ -49,7 +49,14 @@ def test_a_doubtful_character_is_mended_in_the_words_case(read, doubt, meant):
 
 @pytest.mark.parametrize(
     ("read", "meant"),
-    [("0PEN", "OPEN"), ("G00D", "GOOD"), ("heIp", "help"), ("EXlT", "EXIT"), ("1ike", "like")],
+    [
+        ("0PEN", "OPEN"),
+        ("G00D", "GOOD"),
+        ("heIp", "help"),
+        ("EXlT", "EXIT"),
+        ("1ike", "like"),
+        ("lssues", "Issues"),
+    ],
 )
 def test_twins_are_settled_however_sure_the_reader_is(read, meant):
     assert corrected(word(read)) == meant

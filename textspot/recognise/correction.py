@@ -22,18 +22,23 @@ from textspot.scene import Char, Word, as_polygon
 
 @dataclass(frozen=True)
 class Settings:
-    # A character read with this probability never changes, but for a twin such as 0 and O.
+    # A word whose characters all have this probability stays as it is, but for twins such as 0 and O.
     sure: float = 0.9
     # A word outside the dictionary costs this, plus so much a letter. Lower keeps more names.
-    unknown: float = 4.0
+    unknown: float = 5.5
     unknown_letter: float = 2.0
+    # What a reading gains by being in the dictionary, against a more frequent word.
+    known: float = 3.0
     # Weighs the reader's probabilities against the dictionary's.
-    trust: float = 1.0
+    trust: float = 1.4
     twin: float = 1.5
     # Dropping a character, beyond the odds that it is right; adding one; reading two as one or one as two.
-    drop: float = 2.0
-    insert: float = 6.5
+    drop: float = 4.5
+    insert: float = 7.5
     regroup: float = 3.0
+    # A gap this much wider than the others, in heights; adding a letter there; parting the word there.
+    hole: float = 0.15
+    fill: float = 3.0
     split: float = 0.0
 
 
@@ -98,7 +103,7 @@ class Corrector:
         is_code = digits and (2 * digits > len(text) or len(text) < 3 or _QUANTITY.fullmatch(text))
         if is_code or not 2 <= len(text) <= _LONGEST:
             return False
-        return any(self._is_unsure(char) for char in chars) or bool(_odd_twins(text))
+        return any(map(self._is_unsure, chars)) or bool(_odd_twins(text) or self._hole(chars))
 
     def _is_unsure(self, char: Char) -> bool:
         other_case = sum(chance for rival, chance in char.rivals if rival == char.text.swapcase())
@@ -106,7 +111,7 @@ class Corrector:
 
     def _cost(self, text: str) -> float:
         unknown = self.settings.unknown + self.settings.unknown_letter * len(text)
-        return min(self.dictionary.cost(text.lower()), unknown)
+        return min(self.dictionary.cost(text.lower()) - self.settings.known, unknown)
 
     def _best(self, chars: list[Char]) -> tuple[float, list[Char]]:
         text = _text(chars)
@@ -116,9 +121,9 @@ class Corrector:
             return budget, chars
         # With a digit that is surely there, it is a code unless its twins alone make it a word.
         twins_only = any(char.text.isdigit() and not self._is_unsure(char) for char in chars)
-        odd = _odd_twins(text)
+        odd, may_change = _odd_twins(text), not twins_only and any(map(self._is_unsure, chars))
         slots = [
-            _Slot(char, self._letter_costs(char, self._is_unsure(char) and not twins_only, index in odd))
+            _Slot(char, self._letter_costs(char, may_change, index in odd))
             for index, char in enumerate(chars)
         ]
         best = chars
@@ -157,18 +162,22 @@ class Corrector:
         """The word with one character fewer or more, and the cost of that."""
         settings, alphabet = self.settings, self.dictionary.alphabet
         unsure = [self._is_unsure(slot.char) for slot in slots]
-        if len(slots) < 3 or not any(unsure):
+        if len(slots) < 3:
             return
+        hole = self._hole([slot.char for slot in slots])
         for index, (char, _) in enumerate(slots):
             if unsure[index] and not char.text.isdigit():
                 odds = math.log(max(char.score, 0.5) / (1 - max(char.score, 0.5)))
                 yield settings.drop + settings.trust * odds, slots[:index] + slots[index + 1 :]
         anything = np.zeros(len(alphabet), np.float32)
-        for index in range(len(slots) + 1):
+        for index in range(len(slots) + 1) if any(unsure) else [hole] if hole else []:
             beside = slots[max(index - 1, 0)].char
             place = (1, 1.5) if index else (-0.5, 0)
             added = Char(text="", polygon=as_polygon(geometry.portion(beside.polygon, *place)), score=0)
-            yield settings.insert, [*slots[:index], _Slot(added, anything), *slots[index:]]
+            yield (
+                settings.fill if index == hole else settings.insert,
+                [*slots[:index], _Slot(added, anything), *slots[index:]],
+            )
         text = "".join(slot.char.text.lower()[0] for slot in slots)
         for seen, meant in _REGROUPED.items():
             for match in re.finditer(seen, text):
@@ -181,17 +190,26 @@ class Corrector:
                     yield settings.regroup, slots[:start] + fixed + slots[end:]
 
     def _cut(self, chars: list[Char], cost: float) -> int | None:
-        """Where two dictionary words meet, if that is at the widest gap and they are likelier than one."""
+        """Where two dictionary words meet, if that is at a hole and they are likelier than one."""
+        cut = self._hole(chars)
+        if cut is None or min(cut, len(chars) - cut) < 2:
+            return None
+        total = self.settings.split
+        for half in (chars[:cut], chars[cut:]):
+            half_cost, better = self._best(half)
+            own_cost = self.dictionary.cost(_text(better).lower())
+            total += max(half_cost, own_cost)
+        return cut if total < cost else None
+
+    def _hole(self, chars: Sequence[Char]) -> int | None:
+        """The character after a gap so wide that a letter or a space may have been missed."""
         if len(chars) < 4:
             return None
         corners = np.array([char.polygon for char in chars])
         along = corners @ geometry.direction(corners.sum(0))
         gaps = along[1:].min(1) - along[:-1].max(1)
-        cut, text = int(gaps.argmax()) + 1, _text(chars).lower()
-        if gaps.max() - np.median(gaps) < 0.1 * geometry.size_of(corners.mean(0))[1]:
-            return None
-        halves = self.dictionary.cost(text[:cut]) + self.dictionary.cost(text[cut:])
-        return cut if halves + self.settings.split < cost else None
+        is_wide = gaps.max() - np.median(gaps) > self.settings.hole * geometry.size_of(corners.mean(0))[1]
+        return int(gaps.argmax()) + 1 if is_wide else None
 
 
 def _text(chars: Sequence[Char]) -> str:
@@ -205,6 +223,7 @@ def _odd_twins(text: str) -> set[int]:
         r"(?<=[a-z])I(?![A-Z])",
         r"(?<=[A-Z]{2})l(?![a-z])",
         r"(?<![a-z])l(?=[A-Z])",
+        r"^l(?=[dfmnrst])",
     )
     return {index for match in re.finditer("|".join(patterns), text) for index in range(*match.span())}
 
@@ -222,8 +241,9 @@ def _respelt(chars: list[Char], spelling: str) -> list[Char]:
     votes = sum((1 if text.isupper() else -1) * (0.3 if text in _CASELESS else 1) for text in later)
     in_capitals = votes > 0 or (votes == 0 and _text(chars).isupper())
     first = chars[0].text
-    # A first `I` or `1` that turns out to be an `l` was a small one.
-    is_titled = (first.isupper() or first.isdigit()) and not (first in "I1" and spelling[0] == "l")
+    # A first `l` that turns out to be an `i` was a capital, and the other way round.
+    is_tall = first.isupper() or first.isdigit() or (first, spelling[0]) == ("l", "i")
+    is_titled = is_tall and not (first in "I1" and spelling[0] == "l")
     return [
         char
         if kept

@@ -67,7 +67,7 @@ def samples(
             sample["lines"] = [_sighting(line) for line in spotter.read_lines(frame.rgb)]
         return sample
 
-    lines = []
+    lines: list[Record] = []
     for sample in map_in_order(read, chosen(), threads):
         lines = sample.setdefault("lines", lines)
         yield sample

@@ -63,10 +63,10 @@ class Tracker:
             covers, distances = _overlaps(expected, quads)
             reach = SPEED * min(time - trail.seen_at, 0.6) * height
             is_sized = (heights < MAX_GROWTH * height) & (height < MAX_GROWTH * heights)
-            for index in np.flatnonzero(is_sized & (distances < reach)):
+            for index in np.flatnonzero(is_sized & (distances < reach)).tolist():
                 cover = covers[index]
                 if fit := _fit(trail, runs[index], cover, distances[index] / reach):
-                    pairs.append((-fit, order, int(index), cover.max() > 0.5))
+                    pairs.append((-fit, order, index, cover.max() > 0.5))
         claims: dict[Trail, list[int]] = defaultdict(list)
         taken = set()
         for _, order, index, is_in_place in sorted(pairs):

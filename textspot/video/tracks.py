@@ -119,8 +119,8 @@ def _is_lapse(spell: list[Run], misread: str, text: str) -> bool:
     """A score or a speed may well go back to what it was."""
     edits = Levenshtein.editops(misread, text)
     is_other_number = any(
-        kind == "replace" and misread[at].isdigit() and text[other].isdigit()
-        for kind, at, other in edits.as_list()
+        edit.tag == "replace" and misread[edit.src_pos].isdigit() and text[edit.dest_pos].isdigit()
+        for edit in edits
     )
     is_alike = misread in text or text in misread or len(edits) <= max(1, len(text) // 5)
     return _length(spell) < _LAPSE and is_alike and not is_other_number

@@ -1,0 +1,145 @@
+"""Captions over moving photos at 720p and 25 frames a second: accuracy, speed and memory.
+
+python benchmarks/video.py FOLDER [--batch] [--long] [options of `textspot video`]
+
+The video is rendered into FOLDER once.
+"""
+
+import argparse
+import json
+import os
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+from processes import textspot
+from spellchecker import SpellChecker
+
+from textspot import pixels
+from textspot.datasets.synthetic.fonts import find_fonts
+
+WIDTH, HEIGHT, RATE = 1280, 720, 25
+CAPTIONS = 50
+FAMILIES = ("DejaVu Sans", "DejaVu Serif", "Liberation Sans", "Open Sans", "Roboto", "Lato")
+
+
+def script(rng):
+    """One to five words, for 1 to 3.5 s; half of the captions follow the last with no pause."""
+    words = [word for word, _ in SpellChecker().word_frequency.dictionary.most_common(3000) if word.isalpha()]
+    captions, frame = [], 10
+    for _ in range(CAPTIONS):
+        chosen = [*rng.choice(words, rng.integers(1, 6)), *[str(rng.integers(2100))] * (rng.random() < 0.2)]
+        text, end = " ".join(chosen), frame + int(rng.integers(RATE, 3.5 * RATE))
+        text = rng.choice([text.capitalize(), text.upper(), text.title()])
+        captions.append({"text": str(text), "start": frame / RATE, "end": end / RATE})
+        frame = end + int(rng.integers(3, 20) * rng.integers(2))
+    return captions
+
+
+def lettering(rng, text, fonts):
+    """White or yellow, with an outline, a shadow or a box, at the top or the bottom."""
+    font = ImageFont.truetype(rng.choice(fonts), int(rng.integers(26, 56)))
+    font = font.font_variant(size=int(font.size * min(1, 0.9 * WIDTH / font.getlength(text))))
+    layer = Image.new("RGBA", (WIDTH, 100))
+    pen, style = ImageDraw.Draw(layer), rng.integers(3)
+    if style == 1:
+        pen.text((WIDTH / 2 + 2, 52), text, "black", font, "mm", stroke_width=1)
+    if style == 2:
+        pen.rectangle(pen.textbbox((WIDTH / 2, 50), text, font, "mm", stroke_width=10), (0, 0, 0, 170))
+    colour = rng.choice(["white", "white", "yellow"])
+    pen.text((WIDTH / 2, 50), text, colour, font, "mm", stroke_width=2 * int(style == 0), stroke_fill="black")
+    return rng.choice([20, 600, 600]), layer
+
+
+def render(path, captions, rng):
+    photos = sorted(Path(os.environ["TEXTSPOT_DATA"], "no-text").glob("*.jpg"))
+    fonts = [
+        font.path
+        for font in find_fonts()
+        if font.family in FAMILIES and font.style in ("Regular", "Book", "Bold")
+    ]
+    layers = [lettering(rng, caption["text"], fonts) for caption in captions]
+    with av.open(path, "w") as container:
+        stream = container.add_stream(
+            "h264", RATE, width=WIDTH, height=HEIGHT, options={"preset": "veryfast"}
+        )
+        for index in range(round(captions[-1]["end"] * RATE) + 10):
+            if (step := index % 130) == 0:
+                photo, (dx, dy) = pixels.load(rng.choice(photos)), rng.uniform(-2, 2, 2)
+            zoom = WIDTH / photo.shape[1] * (1 + step / 600)
+            motion = np.array([[zoom, 0, dx * step], [0, zoom, dy * step]])
+            rgb = cv2.warpAffine(photo, motion, (WIDTH, HEIGHT), borderMode=cv2.BORDER_REFLECT)
+            for caption, (top, layer) in zip(captions, layers, strict=True):
+                if caption["start"] <= index / RATE < caption["end"]:
+                    band = Image.fromarray(rgb[top : top + layer.height])
+                    band.paste(layer, mask=layer)
+                    rgb[top : top + layer.height] = band
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb)))
+        container.mux(stream.encode(None))
+
+
+def repeat(path, longer, times):
+    with av.open(path) as source, av.open(longer, "w") as target:
+        stream = target.add_stream_from_template(source.streams.video[0])
+        for lap in range(times):
+            source.seek(0)
+            for packet in source.demux():
+                if packet.size:
+                    shift = lap * source.streams.video[0].duration
+                    packet.pts, packet.dts, packet.stream = packet.pts + shift, packet.dts + shift, stream
+                    target.mux(packet)
+
+
+def judge(captions, tracks):
+    """A caption is right if it has one track, which has its exact text and both times within 0.3 s."""
+    right, used = 0, 0
+    for caption in captions:
+        own = [
+            track
+            for track in tracks
+            if caption["start"] <= (track["start"] + track["end"]) / 2 < caption["end"]
+        ]
+        own = [
+            track
+            for track in own
+            if set(track["text"].lower().split()) & set(caption["text"].lower().split())
+        ]
+        used += len(own)
+        is_timely = all(abs(track[edge] - caption[edge]) <= 0.3 for track in own for edge in ("start", "end"))
+        if [track["text"] for track in own] == [caption["text"]] and is_timely:
+            right += 1
+        else:
+            print(
+                "missed", *caption.values(), [(track["text"], track["start"], track["end"]) for track in own]
+            )
+    print(f"{right} of {len(captions)} captions are right; {len(tracks) - used} other tracks")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--batch", action="store_true", help="compare with `textspot batch`")
+    parser.add_argument("--long", action="store_true", help="also read the video repeated ten times")
+    arguments, options = parser.parse_known_args()
+    rng, folder = np.random.default_rng(arguments.seed), arguments.folder
+    captions, path = script(rng), folder / f"captions-{arguments.seed}.mp4"
+    if not path.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        render(path, captions, rng)
+
+    cost = textspot("video", path, *options)
+    judge(captions, [json.loads(line) for line in cost.output.splitlines()])
+    print(f"{captions[-1]['end'] + 10 / RATE:.0f} s of video: {cost}")
+    if arguments.batch:
+        textspot("batch", path, "--out", folder / "batch.jsonl", "--store", folder / "store", *options)
+        print("batch gives the same records:", (folder / "batch.jsonl").read_text("utf-8") == cost.output)
+    if arguments.long:
+        repeat(path, folder / "long.mp4", 10)
+        print("ten times as long:", textspot("video", folder / "long.mp4", *options))
+
+
+if __name__ == "__main__":
+    main()
