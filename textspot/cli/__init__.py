@@ -23,6 +23,7 @@ COMMANDS = [
     "video",
     "batch",
     "train",
+    "evaluate",
     "score",
 ]
 

@@ -36,9 +36,8 @@ def score(
     rows = [*shown.items(), ("all", total)]
     print("precision  recall   hmean  image")
     for name, row in rows:
-        print(
-            f"{row.precision:9.4f}  {row.recall:6.4f}  {row.hmean:6.4f}  {name if name.isprintable() else ascii(name)}"
-        )
+        safe_name = name if name.isprintable() else ascii(name)
+        print(f"{row.precision:9.4f}  {row.recall:6.4f}  {row.hmean:6.4f}  {safe_name}")
     rules = protocol_named(protocol)
     value, low, high = rules.quote(total)
     print(

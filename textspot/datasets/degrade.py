@@ -122,9 +122,12 @@ class Condition:
         return self.apply(mask.astype(np.uint8) * 255, ())[0] > 127
 
 
+CLEAN = Condition()
+
+
 def conditions(sweeps: str | Iterable[str]) -> list[Condition]:
     """The clean condition, then those that `sweeps` names: `all`, `noise,blur` or `rotation=-45,45`."""
-    chosen = [Condition()]
+    chosen = [CLEAN]
     for choice in [sweeps] if isinstance(sweeps, str) else sweeps:
         names, has_levels, levels = choice.partition("=")
         for name in SWEEPS if names == "all" else [name.strip() for name in names.split(",")]:

@@ -9,11 +9,12 @@ from collections.abc import Iterable
 from textspot import files
 from textspot.datasets.formats import read_entries
 from textspot.datasets.formats.text import numbered_rows
-from textspot.datasets.formats.tree import IMAGE_SUFFIXES, Entry, Tree, is_image, is_mask_path
+from textspot.datasets.formats.tree import Entry, Tree, is_image, is_mask_path
 from textspot.datasets.labels import Dataset, Sample
 from textspot.datasets.lists import SampleList
 from textspot.errors import InputError, UsageError
 from textspot.files import Location
+from textspot.inputs import IMAGE_SUFFIXES
 
 logger = logging.getLogger(__name__)
 

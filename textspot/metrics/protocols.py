@@ -73,7 +73,8 @@ def protocol_named(name: str) -> Protocol:
 
 def check_labels(protocol: str, location: object, held: set[Need]) -> None:
     """Refuse a protocol for which the labels would give a meaningless score."""
-    for need in protocol_named(protocol).needs:
+    # False lines need no labels at all, but a crop's text without a place gives nothing to be false against.
+    for need in protocol_named(protocol).needs or (("places",) if "text" in held else ()):
         if need not in held:
             raise UsageError(f"{location}: {protocol} needs labels with {_NEEDS[need]}, and these have none")
 

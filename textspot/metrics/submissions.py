@@ -8,8 +8,9 @@ import numpy as np
 
 from textspot import files
 from textspot.datasets.formats import masks, read_entries
-from textspot.datasets.formats.tree import IMAGE_SUFFIXES, Entry, Tree, without_suffix
+from textspot.datasets.formats.tree import Entry, Tree, without_suffix
 from textspot.errors import InputError, UsageError
+from textspot.inputs import IMAGE_SUFFIXES
 from textspot.metrics.overlap import upright_boxes
 from textspot.metrics.protocols import Protocol, check_labels, held_by, protocol_named
 from textspot.metrics.subjects import Found, Truth

@@ -13,11 +13,8 @@ from textspot import files
 from textspot.datasets.labels import Kind, Label
 from textspot.errors import InputError
 from textspot.files import File
+from textspot.inputs import IMAGE_SUFFIXES
 
-IMAGE_SUFFIXES = (
-    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp"),
-    *(".heic", ".heif", ".hif", ".avif", ".pbm", ".pgm", ".ppm", ".pnm", ".jp2"),
-)
 MASK_FOLDERS = ("mask", "masks", "msk", "binary", "gt")
 MASK_AFFIX = re.compile(r"^gt_|[_.-](?:gt|mask)$", re.IGNORECASE)
 

@@ -1,0 +1,197 @@
+"""The evaluation flow: hashes → tallies for each system and condition → scores → pictures → report."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import product
+from typing import TYPE_CHECKING
+
+from textspot.datasets import Sample, open_dataset
+from textspot.datasets.degrade import CLEAN, conditions
+from textspot.errors import InputError, UsageError
+from textspot.export.places import make_folder
+from textspot.files import Location
+from textspot.flows import runtime
+from textspot.flows.hashes import hash_files
+from textspot.flows.outcome import Outcome
+from textspot.flows.read_files import Reading, read_items
+from textspot.flows.runtime import Run
+from textspot.lists import Lexicon
+from textspot.metrics.choices import choose_protocols, choose_systems, with_cheap_ones
+from textspot.metrics.comparison import Comparison
+from textspot.metrics.trials import CROPS, Trial
+from textspot.models import Model
+from textspot.protocols import Detector, Reader
+from textspot.reading import ImageReader
+from textspot.storage.groups import DamagedGroup
+from textspot.storage.keys import key_of, key_of_bytes
+from textspot.tasks.evaluating import picturing, tallying
+from textspot.tasks.reading import Item
+
+if TYPE_CHECKING:
+    import xarray
+
+    from textspot.export.report import Gallery
+
+Items = Mapping[str, Item | InputError]
+
+
+class Evaluation(Outcome):
+    """`scores` are named "[system] protocol [condition]", with the system only if there are several."""
+
+    comparison: Comparison
+
+    @property
+    def table(self) -> "xarray.Dataset":
+        """The scores by system, condition and protocol, as the store holds them."""
+        return self.comparison.to_xarray()
+
+
+def evaluate(
+    dataset: Location,
+    *,
+    detector: str | Detector | Sequence[str | Detector] | None = None,
+    reader: str | Reader | Sequence[str | Reader] | None = None,
+    model: Location | Model | None = None,
+    lexicon: Lexicon | None = None,
+    correct: bool = True,
+    protocol: str | Iterable[str] | None = None,
+    sweep: str | Iterable[str] = (),
+    cropped: bool = False,
+    plates: bool = False,
+    locator: str = "text",
+    pattern: Iterable[str] | None = None,
+    only: Location | Sequence[Location] = (),
+    exclude: Location | Sequence[Location] = (),
+    report: Location | None = None,
+    store: Location | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Evaluation:
+    """Score each detector with each reader on a labelled data set. The keywords are the command's options."""
+    options = dict(locals())
+    swept = conditions(sweep)
+    data = open_dataset(dataset, only=only, exclude=exclude)
+    if not data.samples:
+        raise UsageError(f"{dataset}: --only and --exclude leave none of its images")
+    cut_out = cropped and data.kind not in CROPS
+    systems = choose_systems(
+        detector,
+        reader,
+        model if isinstance(model, Model) else Model.load(model),
+        detects=not cropped and data.kind not in CROPS,
+        lexicon=lexicon if lexicon is None or isinstance(lexicon, str | os.PathLike) else list(lexicon),
+        correct=correct,
+        plates=plates or data.kind == "plates",
+        locator=locator,
+        patterns=pattern and list(pattern),
+    )
+    protocols = choose_protocols(protocol, data, systems, cut_out=cut_out)
+    trial = Trial(data.kind, with_cheap_ones(protocols, data.kind), cut_out=cut_out)
+    if report is not None and "://" in os.fspath(report):
+        raise UsageError(f"{report}: a report goes into a local folder")
+    folder = None if report is None else make_folder(report)
+
+    with runtime.start("evaluate", store, workers, scheduler) as run:
+        run.outcome = outcome = Evaluation()
+        outcome.comparison = comparison = Comparison(data, list(systems), swept, protocols)
+        run.check_workers([sample.file for sample in data.samples])
+        for system in systems.values():
+            run.ship(system)
+
+        def body() -> None:
+            items = _items(run, data.samples)
+            _tally(run, items, systems, trial, comparison)
+            outcome.scores = comparison.to_record()
+            outcome.notes.append(f"Scores: {run.store.location}/{_keep(run, outcome.table)}")
+            if folder:
+                from textspot.export.report import write_report
+
+                galleries = _galleries(run, items, systems, trial, comparison)
+                outcome.notes.append(
+                    f"Report: {write_report(folder, comparison, systems, galleries, outcome.failures)}"
+                )
+
+        run.flow(options, body)
+        return outcome
+
+
+def _items(run: Run, samples: Sequence[Sample]) -> Items:
+    """Each sample as work, keyed by its image's bytes, its mask's and its labels; or why it cannot be read."""
+    keys = iter(hash_files(run, [file for sample in samples for file in (sample.file, sample.mask) if file]))
+    items: dict[str, Item | InputError] = {}
+    for sample in samples:
+        try:
+            contents = [next(keys) for file in (sample.file, sample.mask) if file]
+            key = key_of_bytes(b"".join(map(_or_raise, contents)) + ascii(sample.labels).encode())
+            items[sample.name] = Item(key, sample.file, sample.file.stamp(), sample)
+        except InputError as error:
+            items[sample.name] = error
+    return items
+
+
+def _or_raise(key: bytes | InputError) -> bytes:
+    if isinstance(key, InputError):
+        raise key
+    return key
+
+
+def _tally(
+    run: Run, items: Items, systems: Mapping[str, ImageReader], trial: Trial, comparison: Comparison
+) -> None:
+    readable = [item for item in items.values() if isinstance(item, Item)]
+    runs = list(product(systems, comparison.conditions))
+    readings = [
+        Reading(systems[name], tallying(replace(trial, condition=condition))) for name, condition in runs
+    ]
+    found = read_items(run, [(reading, readable) for reading in readings])
+    for sample in comparison.dataset.samples:
+        item, error = items[sample.name], None
+        for (name, condition), results in zip(runs, found, strict=True):
+            record = results.records(item.key)[-1] if isinstance(item, Item) else {"error": item.cause}
+            if "error" in record:
+                error = error or record["error"] + f" ({name}, {condition})" * (condition != CLEAN)
+                comparison.add_failure(name, condition, sample)
+            else:
+                comparison.add(name, condition, sample, record)
+        computed = not isinstance(item, Item) or any(item.key in results.computed for results in found)
+        run.count_input(sample.name, sample.file.location, computed=computed, error=error)
+
+
+def _keep(run: Run, table: "xarray.Dataset") -> str:
+    """The path of a group that holds `table`, which an earlier run may have written."""
+    arrays = {str(name): variable.values for name, variable in table.variables.items()}
+    series = f"scores/{key_of(arrays)}"
+    run.uses([series])
+    for group in run.store.groups(series):
+        try:
+            dict(group)
+        except DamagedGroup as damage:
+            run.repair(damage.path)
+        else:
+            return group.path
+    dimensions = {str(name): tuple(map(str, variable.dims)) for name, variable in table.variables.items()}
+    return run.store.write(series, arrays, dimensions, table.attrs).path
+
+
+def _galleries(
+    run: Run, items: Items, systems: Mapping[str, ImageReader], trial: Trial, comparison: Comparison
+) -> dict[str, "Gallery"]:
+    worst = {
+        name: [
+            (ranked, item)
+            for ranked in comparison.worst(name)
+            if isinstance(item := items[ranked.name], Item)
+        ]
+        for name in systems
+    }
+    method = picturing(replace(trial, protocols=()))
+    jobs = [(Reading(systems[name], method), [item for _, item in shown]) for name, shown in worst.items()]
+    return {
+        name: [
+            (ranked, results.records(item.key)[-1])
+            for ranked, item in shown
+            if item.key not in results.errors
+        ]
+        for (name, shown), results in zip(worst.items(), read_items(run, jobs), strict=True)
+    }
