@@ -19,6 +19,9 @@ DETECTORS = {
     "net": Part("textspot.detect.net:NetDetector", "net_detector"),
     "phase": Part("textspot.detect.phase:PhaseDetector", "phase"),
     "phase-masks": Part("textspot.detect.phase_masks:PhaseMaskDetector", "phase_masks"),
+    "swt": Part("textspot.detect.swt.detector:SwtDetector", "swt"),
+    "colour": Part("textspot.detect.colour.detector:ColourDetector", "colour"),
+    "sparse": Part("textspot.detect.sparse.detector:SparseDetector", "sparse"),
 }
 
 READERS = {

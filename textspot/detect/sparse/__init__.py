@@ -1,0 +1,1 @@
+"""Text from the responses to a dictionary of patches (Nanavova and Anishchenko)."""
