@@ -67,15 +67,22 @@ def in_one_pass(path, threads=1):
     return list(video.join("v", video.samples(ShadeReader(), files.at(path), threads=threads)))
 
 
-@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".ts", ".flv"])
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".flv"])
 def test_segments_join_into_the_tracks_of_one_pass(tmp_path, suffix):
     path = write(tmp_path / f"v{suffix}", steady(35))
     tracks = in_one_pass(path)
     assert [track["text"] for track in tracks] == [*NAMES[1:], "alpha"]
     assert [track["start"] for track in tracks] == pytest.approx([0, 7, 14, 21, 28], abs=0.11)
-    assert tracks[-1]["end"] == pytest.approx(35, abs=0.15)
+    assert tracks[-1]["end"] == pytest.approx(35, abs=0.01)
     count, joined = in_segments(path)
     assert count >= 3 and joined == tracks == in_one_pass(path, threads=2)
+
+
+def test_recordings_joined_end_to_end_are_read_through(tmp_path):
+    path = write(tmp_path / "v.ts", steady(21))
+    path.write_bytes(path.read_bytes() * 2)
+    starts = [track["start"] for track in in_segments(path)[1] if "error" not in track]
+    assert starts == pytest.approx([0, 7, 14, 21, 28, 35], abs=0.11)
 
 
 def test_frames_that_did_not_change_are_not_read(tmp_path):

@@ -44,6 +44,7 @@ class Frame:
     end: float
     picture: Any
     stretch: float
+    is_last: bool = False
 
     def rgb(self) -> np.ndarray:
         """As a player shows it."""
@@ -66,10 +67,11 @@ def require_av() -> Any:
     return av
 
 
-def duration(file: File) -> float | None:
-    """The length in seconds that the header gives."""
+def seekable_length(file: File) -> float | None:
+    """The length in seconds that the header gives, if a time finds one place in the file."""
     with _opened(file) as (container, _):
-        return _declared_length(container)
+        # Broadcast streams may start their clock again anywhere.
+        return None if container.format.name in ("mpegts", "mpeg") else _declared_length(container)
 
 
 def frames(file: File, segment: Segment = WHOLE) -> Iterator[Frame]:
@@ -121,7 +123,7 @@ class _Decoder:
         if held is not None:
             length = float(held.duration * self.stream.time_base) if held.duration else usual_length
             self.reached = max(self.reached, start + length)
-            yield Frame(start, start + length, held, stretch)
+            yield Frame(start, start + length, held, stretch, is_last=True)
 
     def fault(self, start: float, end: float) -> str | None:
         declared = _declared_length(self.container)

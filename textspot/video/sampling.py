@@ -13,7 +13,7 @@ from textspot.files import File
 from textspot.ordered import map_in_order
 from textspot.reading import ImageReader
 from textspot.scene import Line, Record
-from textspot.video.frames import WHOLE, Frame, Segment, duration, frames
+from textspot.video.frames import WHOLE, Frame, Segment, frames, seekable_length
 
 RATE = 5.0
 # The first sample in each period of this many seconds is read even if nothing changed. Segments start on a
@@ -35,7 +35,7 @@ class _Chosen(NamedTuple):
 def plan(file: File, seconds: float = 30) -> list[Segment]:
     """Cut a video into segments of about `seconds`, from its header alone."""
     try:
-        length = duration(file) or 0
+        length = seekable_length(file) or 0
     except InputError:
         return [WHOLE]
     step = PERIOD * math.ceil(max(seconds, length / _MOST_SEGMENTS) / PERIOD)
@@ -78,7 +78,8 @@ def _choose(every_frame: Iterator[Frame], rate: float) -> Iterator[_Chosen]:
     last_read, last_period = np.zeros(0), None
     for frame in every_frame:
         # A millisecond's grace, for containers that round their times.
-        if math.ceil((frame.start - 1e-3) * rate) == math.ceil((frame.end - 1e-3) * rate):
+        is_due = math.ceil((frame.start - 1e-3) * rate) < math.ceil((frame.end - 1e-3) * rate)
+        if not is_due and not frame.is_last:
             continue
         thumbnail, period = frame.thumbnail(), frame.start // PERIOD
         is_comparable = period == last_period and thumbnail.shape == last_read.shape
