@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from textspot.flows.batch_flow import batch
+    from textspot.flows.demo_flow import demo
     from textspot.flows.evaluate_flow import evaluate
     from textspot.flows.train_flow import train
 
-__all__ = ["batch", "evaluate", "train"]
+__all__ = ["batch", "demo", "evaluate", "train"]
 
 
 def __getattr__(name: str) -> Any:

@@ -35,7 +35,7 @@ class KeptIndex:
         stages = [stage for stage in store.objects.folders() if not stage.startswith("train-")]
         recipes = (series for stage in stages for series in store.objects.folders(stage))
         kept = [series for series in recipes if series.partition("/")[2].startswith(KEPT)]
-        self._run.uses(kept)
+        self._run.borrows(kept)
         return {group.path: group for series in kept for group in store.groups(series)}
 
     @cached_property

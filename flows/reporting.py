@@ -1,10 +1,11 @@
-"""What a run tells the Prefect server besides its tasks."""
+"""What a run tells the Prefect server besides its tasks, and what it keeps off the console."""
 
+import logging
 import os
 import re
 import threading
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import astuple
 from itertools import islice
 from typing import Any
@@ -90,6 +91,24 @@ def briefly(action: Callable[[], object]) -> None:
     thread = threading.Thread(target=attempt, daemon=True)
     thread.start()
     thread.join(_BRIEF_SECONDS)
+
+
+@contextmanager
+def quiet_libraries() -> Iterator[None]:
+    """Their logs still reach the Prefect server. Here a failure is one line, without their tracebacks."""
+    handlers = [*logging.getLogger().handlers, *logging.getLogger("distributed").handlers]
+    consoles = [handler for handler in handlers if isinstance(handler, logging.StreamHandler)]
+
+    def is_not_theirs(record: logging.LogRecord) -> bool:
+        return not record.name.startswith(("prefect", "distributed"))
+
+    for console in consoles:
+        console.addFilter(is_not_theirs)
+    try:
+        yield
+    finally:
+        for console in consoles:
+            console.removeFilter(is_not_theirs)
 
 
 def _table(heads: tuple[str, ...], rows: Mapping[str, tuple[object, ...]]) -> str:

@@ -1,6 +1,5 @@
 """One run of a flow: its store, its cluster and its Prefect flow run."""
 
-import logging
 import tempfile
 import threading
 from collections import Counter
@@ -95,6 +94,12 @@ class Run:
             self._note.series = [*self._note.series, *sorted(new)]
             self._save_note()
 
+    def borrows(self, series: Sequence[str]) -> None:
+        """As `uses`, but it does not count as a use once the run is over."""
+        if series:
+            self._note.borrowed = [*self._note.borrowed, *series]
+            self._save_note()
+
     def repair(self, path: str) -> None:
         """Drop a damaged group. The caller computes it again."""
         self._repairs[path] += 1
@@ -116,7 +121,7 @@ class Run:
             finally:
                 self.progress.close()
             reporting.leave_artifact(self.name, self.outcome)
-            if self._services.own_server:
+            if self._services.own_server or self._services.workers:
                 self.cluster.client.run(reporting.flush, on_error="ignore")
 
         runner: Any = DaskTaskRunner(address=self._services.scheduler)
@@ -168,7 +173,7 @@ def start(
     with ExitStack() as stack:
         started = stack.enter_context(services(workers, scheduler))
         stack.enter_context(temporary_settings({PREFECT_API_URL: started.api_url}))
-        stack.enter_context(_quiet_libraries())
+        stack.enter_context(reporting.quiet_libraries())
         progress = Progress()
         stack.callback(progress.close)
         if not started.own_server:
@@ -189,21 +194,3 @@ def _connect(address: str) -> Client:
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise UsageError(f"{address}: no Dask scheduler answers there") from error
-
-
-@contextmanager
-def _quiet_libraries() -> Iterator[None]:
-    """Their logs still reach the Prefect server. Here a failure is one line, without their tracebacks."""
-    handlers = [*logging.getLogger().handlers, *logging.getLogger("distributed").handlers]
-    consoles = [handler for handler in handlers if isinstance(handler, logging.StreamHandler)]
-
-    def is_not_theirs(record: logging.LogRecord) -> bool:
-        return not record.name.startswith(("prefect", "distributed"))
-
-    for console in consoles:
-        console.addFilter(is_not_theirs)
-    try:
-        yield
-    finally:
-        for console in consoles:
-            console.removeFilter(is_not_theirs)

@@ -12,12 +12,21 @@ from pathlib import Path
 
 from textspot.caches import cache_folder
 
+# These services poll the database, and a single run has no use for them.
+_FOR_DEPLOYMENTS = (
+    *("SCHEDULER", "LATE_RUNS", "FOREMAN", "PAUSE_EXPIRATIONS", "CANCELLATION_CLEANUP", "REPOSSESSOR"),
+    *("TRIGGERS", "CLEANUP_RECONCILER"),
+)
 
-def serve(listener: int) -> None:
+
+def serve(listener: int, schedules: bool) -> None:
     folder = cache_folder() / f"prefect-{version('prefect')}"
     folder.mkdir(parents=True, exist_ok=True)
     database = folder / "prefect.db"
     os.environ.update(_settings(folder, database))
+
+    if not schedules:
+        os.environ.update({f"PREFECT_SERVER_SERVICES_{name}_ENABLED": "false" for name in _FOR_DEPLOYMENTS})
 
     import uvicorn
     from prefect.server.api.server import create_app

@@ -65,16 +65,34 @@ def services(workers: int | None = None, scheduler: str | None = None) -> Iterat
         yield started
 
 
+@contextmanager
+def scheduling_server() -> Iterator[tuple[str, bool]]:
+    """A server without a cluster: its API's URL, and whether it was started here."""
+    if configured := os.environ.get("PREFECT_API_URL"):
+        yield configured, False
+        return
+    with ExitStack() as stack:
+        yield _supervise(stack, None, None, schedules=True)[0], True
+
+
 def _start(stack: ExitStack, api_url: str | None, workers: int | None, scheduler: str | None) -> Services:
     if api_url and scheduler:
         return Services(api_url, False, None, scheduler)
+    own_url, announcement = _supervise(stack, api_url, workers, schedules=False)
+    return Services(own_url, not api_url, workers, scheduler or announcement)
+
+
+def _supervise(
+    stack: ExitStack, api_url: str | None, workers: int | None, schedules: bool
+) -> tuple[str, IO[bytes]]:
+    """Start a server unless there is an `api_url`, and `workers`. The pipe will give the scheduler's address."""
     # The port is bound here and handed over, so requests wait in its queue while the server starts.
     with ExitStack() as handed_over:
         listener = None
         if not api_url:
             listener = handed_over.enter_context(socket.create_server(("127.0.0.1", 0), backlog=1024))
             api_url = f"http://127.0.0.1:{listener.getsockname()[1]}/api"
-        order = {"listener": listener and listener.fileno(), "workers": workers, "path": sys.path}
+        order = {"listener": listener and listener.fileno(), "workers": workers, "schedules": schedules}
         supervisor = subprocess.Popen(
             [sys.executable, "-P", "-m", "textspot.flows.supervisor", json.dumps(order)],
             stdin=subprocess.PIPE,
@@ -86,7 +104,7 @@ def _start(stack: ExitStack, api_url: str | None, workers: int | None, scheduler
         )
     stack.callback(_stop, supervisor)
     assert supervisor.stdout
-    return Services(api_url, listener is not None, workers, scheduler or supervisor.stdout)
+    return api_url, supervisor.stdout
 
 
 def _environment(api_url: str) -> dict[str, str]:

@@ -23,8 +23,7 @@ _SERVER_FLUSH_SECONDS = 3.0
 _WATCH_SECONDS = 0.1
 
 
-def supervise(listener: int | None, workers: int | None, path: list[str]) -> None:
-    sys.path[:] = path
+def supervise(listener: int | None, workers: int | None, schedules: bool) -> None:
     to_driver = os.dup(sys.stdout.fileno())
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     # Collecting during imports frees nothing and takes a fifth of their time.
@@ -36,7 +35,7 @@ def supervise(listener: int | None, workers: int | None, path: list[str]) -> Non
             if listener is not None:
                 from textspot.flows import server as prefect_server
 
-                server = _fork(partial(prefect_server.serve, listener), close=to_driver)
+                server = _fork(partial(prefect_server.serve, listener, schedules), close=to_driver)
                 os.close(listener)
             if workers:
                 work = partial(_work, _start_scheduler(to_driver), scratch)

@@ -31,7 +31,10 @@ def _this_machine() -> str:
 
 @dataclass
 class RunNote:
-    """`state` is "running", then "completed", "failed" or "crashed". Times are seconds since 1970."""
+    """`state` is "running", then "completed", "failed" or "crashed". Times are seconds since 1970.
+
+    The run made or asked for its `series`. It only looks into those `borrowed`, which leaves them as old.
+    """
 
     flow: str
     name: str = field(default_factory=lambda: f"{time.time_ns():016x}-{uuid.uuid4().hex[:8]}")
@@ -42,6 +45,7 @@ class RunNote:
     state: str = "running"
     flow_run_id: str | None = None
     series: list[str] = field(default_factory=list)
+    borrowed: list[str] = field(default_factory=list)
     counts: dict[str, int] = field(default_factory=dict)
 
     @property

@@ -94,6 +94,11 @@ class Objects:
             with self._faults():
                 obstore.delete(self._backend, paths)
 
+    def remove_empty_folder(self, prefix: str) -> None:
+        if self.is_local:
+            with suppress(OSError):
+                Path(self.location, prefix).rmdir()
+
     @contextmanager
     def _faults(self) -> Iterator[None]:
         try:

@@ -6,6 +6,7 @@ recipe is a series. Every group has a name of its own, so no two writers ever me
 
 import json
 import os
+import re
 import time
 import uuid
 from collections.abc import Mapping
@@ -20,6 +21,7 @@ from textspot.storage.groups import METADATA, Group, group_metadata, write_group
 from textspot.storage.objects import Objects, StoreError
 
 FORMAT = 1
+GROUP_NAME = re.compile(r"[0-9a-f]{16}-[0-9a-f]{8}")
 Location = str | os.PathLike[str]
 
 
@@ -68,9 +70,14 @@ class Store:
         return Group(self.objects, path)
 
     def drop(self, path: str) -> None:
-        """Remove a group or a series. A group's metadata goes first, so that it is never half there."""
+        """Remove a group. Its metadata goes first, so that it is never half there."""
         self.objects.delete(f"{path}/{METADATA}")
         self.objects.delete_all(path)
+
+    def drop_if_empty(self, series: str) -> None:
+        if not self.objects.folders(series):
+            self.objects.delete(f"{series}/{METADATA}")
+            self.objects.remove_empty_folder(series)
 
     def _check(self, create: bool) -> None:
         metadata = self.objects.get(METADATA)

@@ -21,9 +21,17 @@ _PIECE_BYTES = 2**24
 def hash_batch(store: Store, files: Sequence[File], stamps: Sequence[bytes]) -> list[bytes | InputError]:
     """Each file's key, or why it cannot be read. The store remembers the keys by the files' stamps."""
     keys = [_content_key(file) for file in files]
-    known = {stamp: key for stamp, key in zip(stamps, keys, strict=True) if isinstance(key, bytes)}
+    known = [
+        (file, stamp, key)
+        for file, stamp, key in zip(files, stamps, keys, strict=True)
+        if isinstance(key, bytes)
+    ]
     if known:
-        arrays = {"stamp": key_array(known), "key": key_array(known.values())}
+        arrays = {
+            "place": key_array(key_of_bytes(ascii(file.location).encode()) for file, _, _ in known),
+            "stamp": key_array(stamp for _, stamp, _ in known),
+            "key": key_array(key for _, _, key in known),
+        }
         store.write(HASHES, arrays, dict.fromkeys(arrays, KEY_DIMENSIONS))
     return keys
 

@@ -23,6 +23,10 @@ COMMANDS = [
     "video",
     "batch",
     "train",
+    "serve",
+    "status",
+    "prune",
+    "demo",
     "evaluate",
     "score",
 ]
@@ -61,7 +65,8 @@ def _application(names: Sequence[str]) -> typer.Typer:
     application = typer.Typer(rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
     application.callback()(_textspot)
     for name in names:
-        application.command(name)(getattr(import_module(f"textspot.cli.{name}"), name))
+        module = import_module(f"textspot.cli.{name}")
+        application.command(name, context_settings=getattr(module, "CONTEXT", None))(getattr(module, name))
     return application
 
 

@@ -2,12 +2,14 @@
 
 import gc
 import json
+import re
 import sys
 from typing import TYPE_CHECKING, Any
 
 import typer
 
 from textspot.cli.messages import complain
+from textspot.errors import UsageError
 
 if TYPE_CHECKING:
     from textspot.flows.outcome import Outcome
@@ -18,14 +20,23 @@ def run_flow(name: str, options: dict[str, Any]) -> "Outcome":
     from textspot import flows
     from textspot.flows.services import services
 
-    given = {option: value for option, value in options.items() if value is not None and option != "json"}
-    with services(given.get("workers"), given.get("scheduler")):
+    keywords = {name: value for name, value in given(options).items() if name != "json"}
+    with services(keywords.get("workers"), keywords.get("scheduler")):
         # Collecting during imports frees nothing and takes a fifth of their time.
         gc.disable()
         flow = getattr(flows, name)
         gc.freeze()
         gc.enable()
-        return flow(**given)
+        return flow(**keywords)
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that were set. They are shown in Prefect and in messages, so none may hold a secret."""
+    if re.search(r"s3://[^/\s']*@", repr(options)):
+        raise UsageError(
+            "an s3:// URL cannot hold credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
+        )
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def finish(outcome: "Outcome", as_json: bool) -> None:

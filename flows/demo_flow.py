@@ -1,0 +1,56 @@
+"""The demonstration: render a few scenes, run `batch` on them, and draw what it read."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from textspot import inputs
+from textspot.datasets.synthetic import Kit, SceneStyle, render_scene
+from textspot.datasets.synthetic.fonts import find_fonts
+from textspot.export import overlay
+from textspot.export.places import Stems, check_apart, make_folder
+from textspot.export.records import one_line
+from textspot.files import Location
+from textspot.flows.batch_flow import batch
+from textspot.flows.outcome import Outcome
+from textspot.scene import Scene
+
+_SCENES = 6
+_STYLE = SceneStyle(smallest=36, largest=120, blocks=4, effects=0.1, clutter=3)
+_MOST_QUOTED = 20
+
+
+def demo(photos: Sequence[Location] = (), *, out: Location = "demo", **options: Any) -> Outcome:
+    """`options` are those of `batch`."""
+    folder = make_folder(out)
+    sources = {each.name: each.file for each in inputs.expand(photos or _render(folder / "scenes"))}
+    overlays, results = make_folder(folder / "overlays"), folder / "results.jsonl"
+    check_apart((file.location for file in sources.values()), folders=[overlays])
+    outcome = batch(photos or list(sources), results, **options)
+    stems = Stems()
+    with results.open(encoding="utf-8") as lines:
+        for record in map(json.loads, lines):
+            if "lines" in record:
+                scene = Scene.from_record(record)
+                picture = overlay.picture(scene, sources[scene.source].read())
+                picture.save(overlays / f"{stems.claim(scene.source, scene.page)}.jpg", quality=90)
+                if len(outcome.notes) < _MOST_QUOTED:
+                    text = " | ".join(scene.text.splitlines()) or "(no text)"
+                    outcome.notes.append(one_line(f"{scene.source}: {text}"))
+    outcome.notes.append(
+        f"\nThe overlays are in {overlays.resolve()}, and the records in {results.resolve()}"
+    )
+    return outcome
+
+
+def _render(folder: Path) -> list[Path]:
+    kit = Kit(find_fonts())
+    paths = [make_folder(folder) / f"scene-{number}.jpg" for number in range(1, _SCENES + 1)]
+    for number, path in enumerate(paths):
+        scene = render_scene(np.random.default_rng(number), kit, 1024, 768, _STYLE)
+        Image.fromarray(scene.image).save(path, quality=92)
+    return paths

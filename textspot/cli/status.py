@@ -1,0 +1,48 @@
+"""`textspot status`."""
+
+from dataclasses import asdict
+from datetime import datetime
+from json import dumps
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument
+
+from textspot.cli import options
+
+if TYPE_CHECKING:
+    from textspot.flows.inventory import Status
+
+
+def status(
+    location: Annotated[str | None, Argument(metavar="[STORE]", help="The same as --store.")] = None,
+    store: options.Store = None,
+    json: options.Json = False,
+) -> None:
+    """Show a store's stages, counts and sizes, its last runs, and the inputs that failed."""
+    from textspot.flows import inventory
+
+    found = inventory.status(store or location)
+    print(dumps(asdict(found)) if json else "\n".join(_lines(found)))
+
+
+def _lines(found: "Status") -> list[str]:
+    from rich.filesize import decimal
+
+    from textspot.export.records import one_line
+
+    width = max(map(len, ["stage", *found.stages]))
+    lines = [found.store, "", f"{'stage':{width}}  recipes   groups     inputs       size"]
+    for name, stage in found.stages.items():
+        inputs = "" if stage.inputs is None else stage.inputs
+        lines.append(
+            f"{name:{width}}  {stage.recipes:7}  {stage.groups:7}  {inputs:>9}  {decimal(stage.size):>9}"
+        )
+    lines += ["", "Last runs"]
+    for run in found.runs:
+        counts = ", ".join(
+            f"{run[name]} {name}" for name in ("computed", "reused", "failed") if run.get(name)
+        )
+        started = datetime.fromtimestamp(run["started"])
+        lines.append(f"{started:%Y-%m-%d %H:%M:%S}  {run['flow']:8}  {run['state']:9}  {counts}".rstrip())
+    lines += ["", f"Failed inputs: {len(found.failed)}"]
+    return lines + [one_line(f"{failure['location']}: {failure['reason']}") for failure in found.failed]
