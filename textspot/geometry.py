@@ -63,7 +63,10 @@ def halve(image: np.ndarray) -> np.ndarray:
 
 
 def rectify(image: np.ndarray, quad: ArrayLike, width: int, height: int) -> np.ndarray:
-    """Cut a quadrilateral out of an image as an upright `width`×`height` patch, without aliasing."""
+    """Cut a quadrilateral out of an image as an upright `width`×`height` patch, without aliasing.
+
+    Beyond the image lies the usual colour of the patch's rim, so that ink at the edge is not smeared.
+    """
     corners = np.asarray(quad, np.float32)
     limits = np.array(image.shape[1::-1])
     low = np.clip(np.floor(corners.min(0)).astype(int) - 2, 0, limits - 1)
@@ -78,6 +81,11 @@ def rectify(image: np.ndarray, quad: ArrayLike, width: int, height: int) -> np.n
         upright_box(0, 0, width, height) - 0.5, corners.astype(np.float32) - 0.5
     )
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpPerspective(
-        window, patch_to_window, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE
-    )
+    overhangs = (corners < -1).any() or (corners > np.add(window.shape[1::-1], 1)).any()
+    border = {"borderValue": rim_colour(window)} if overhangs else {"borderMode": cv2.BORDER_REPLICATE}
+    return cv2.warpPerspective(window, patch_to_window, (width, height), flags=flags, **border)
+
+
+def rim_colour(image: np.ndarray) -> list[float]:
+    rim = np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
+    return np.atleast_1d(np.median(rim, axis=0)).tolist()

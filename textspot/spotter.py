@@ -7,6 +7,7 @@ from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
+import cv2
 import numpy as np
 
 from textspot import geometry, layout, pixels
@@ -46,8 +47,7 @@ class Spotter(ImageReader):
         self._corrector = Corrector(self.lexicon) if correct else None
 
     def read_lines(self, rgb: np.ndarray, *, cropped: bool = False) -> tuple[Line, ...]:
-        height, width = rgb.shape[:2]
-        located = [_whole(width, height)] if cropped else self.detector.detect(rgb)
+        located = [LocatedWord(_without_margins(rgb))] if cropped else self.detector.detect(rgb)
         words = [replace(word, raw=word.raw or word.text) for word in self.reader.read(rgb, located)]
         if self._corrector:
             words = [corrected for word in words for corrected in self._corrector.correct(word)]
@@ -97,5 +97,10 @@ def _rebuild(detector: Any, reader: Any, model: Model, lexicon: Any, correct: bo
     return Spotter(detector, reader, model, lexicon=lexicon, correct=correct)
 
 
-def _whole(width: int, height: int) -> LocatedWord:
-    return LocatedWord(geometry.upright_box(0, 0, width, height))
+def _without_margins(rgb: np.ndarray) -> np.ndarray:
+    """The box round whatever differs from the corner's colour: readers expect a box that hugs the ink."""
+    difference = cv2.absdiff(rgb, np.full_like(rgb, rgb[0, 0])).max(2)
+    left, top, width, height = cv2.boundingRect((difference > difference.max() // 5).astype(np.uint8))
+    if not width:
+        height, width = difference.shape
+    return geometry.upright_box(left, top, left + width, top + height)

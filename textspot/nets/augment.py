@@ -40,7 +40,9 @@ def degrade(images: Tensor, *, feature_size: int, max_blur: float) -> Tensor:
     depth = torch.where(shadowed, uniform(light, math.log(0.07), math.log(0.5)).exp(), 1.0)
     light = light * (1 - _shadow(light, feature_size) * (1 - depth))
     sigma = torch.where(noisy, uniform(light, 6, 24), uniform(light) ** 2 * 5 * depth.sqrt())
-    return torch.addcmul(light * 255, torch.randn_like(light), sigma).round().clamp(0, 255)
+    seen = torch.addcmul(light * 255, torch.randn_like(light), sigma)
+    # Screenshots and scans have no camera.
+    return torch.where(fault > 0.9, images, seen).round().clamp(0, 255)
 
 
 def _recolour(light: Tensor) -> Tensor:

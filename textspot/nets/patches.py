@@ -65,12 +65,12 @@ def _rendered_example(rng: Generator, kit: Kit) -> Example:
     if kind < 0.045:
         word = render_non_word(rng, kit)
     else:
-        word = render_word(rng, kit, foreign=kind < 0.075, plate=kind > 0.94)
+        word = render_word(rng, kit, foreign=kind < 0.085, plate=kind > 0.94)
     text = word.text if word.readable else UNREADABLE * len(word.text)
     if rng.random() < 0.15:
         word = _cut_out(rng, word)
     # Upside-down words read as nothing, which tells the reader to turn them over.
-    if rng.random() < 0.035 and not _REVERSIBLE.issuperset(text):
+    if rng.random() < 0.03 and not _REVERSIBLE.issuperset(text):
         return word.image, geometry.turned_over(word.box), "" if word.readable else text
     return word.image, word.box, text
 

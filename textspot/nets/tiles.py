@@ -13,7 +13,7 @@ from textspot.datasets.synthetic.fonts import Font
 from textspot.stages import Arrays
 
 TILE = 512
-MAX_WORDS = 64
+MAX_WORDS = 72
 # What each of a tile's word slots holds.
 EMPTY, WORD, IGNORED = 0, 1, 2
 DIMENSIONS = {
@@ -22,7 +22,7 @@ DIMENSIONS = {
     "roles": ("tile", "word"),
 }
 _GROUND_SIZE = (640, 512)
-_SIZE_RANGES = [(14, 130)] * 4 + [(9, 50)] * 2 + [(30, 420)] * 2 + [(3.5, 30)]
+_SIZE_RANGES = [(14, 130)] * 4 + [(9, 50)] * 3 + [(30, 420), (80, 600)] + [(3.5, 30)]
 
 
 def load_photo(sample: Sample) -> np.ndarray:
@@ -73,9 +73,11 @@ def render_tiles(
             turned=0.12,
             max_angle=180,
             effects=0.3,
-            foreign=0.1,
+            foreign=0.14,
             clutter=8,
             photographed=False,
+            paragraphs=0.2,
+            oddities=0.08,
         )
         scene = render_scene(rng, kit, TILE, TILE, style)
         image = (

@@ -13,6 +13,8 @@ Colour = tuple[float, float, float]
 
 def random_colour(rng: Generator) -> Colour:
     """Whites, blacks and muted tones are commoner than pure hues."""
+    if rng.random() < 0.06:
+        return pick(rng, ((255, 255, 255), (255, 255, 255), (0, 0, 0)))
     kind, red, green, blue, level, vividness = rng.random(6).tolist()
     if kind < 0.45:
         level, vividness = (1 - 0.25 * level if kind < 0.25 else 0.2 * level), 0.15 * vividness
@@ -30,7 +32,7 @@ def smooth_noise(rng: Generator, width: int, height: int, grain: float, streak: 
 
 def plain_surface(rng: Generator, width: int, height: int) -> np.ndarray:
     """Paint, paper, wood or brushed metal."""
-    shading = smooth_noise(rng, width, height, max(width, height) / 1.5) * rng.uniform(0, 14)
+    shading = smooth_noise(rng, width, height, max(width, height) / 1.5) * max(rng.uniform(-4, 14), 0)
     if rng.random() < 0.4:
         grain, streak = log_uniform(rng, 1, 12), log_uniform(rng, 0.3, 12)
         shading += smooth_noise(rng, width, height, grain, streak) * log_uniform(rng, 2, 16)

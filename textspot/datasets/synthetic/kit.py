@@ -13,6 +13,8 @@ from textspot.datasets.synthetic.chance import pick
 from textspot.datasets.synthetic.fonts import Font, can_draw, has_characters
 from textspot.errors import UsageError
 
+Phrase = tuple[list[str], Font]
+
 _RARE_STYLES = ("italic", "oblique", "thin", "hairline", "light")
 
 
@@ -43,26 +45,38 @@ class Kit:
         able = [font for font in self.fonts if has_characters(font, text[:1]) and can_draw(font, text)]
         return pick(rng, able) if able else None
 
-    def phrase(self, rng: Generator, count: int, font: Font | None = None) -> tuple[list[str], Font]:
+    def phrase(self, rng: Generator, count: int, font: Font | None = None) -> Phrase:
         """`count` tokens in one letter case, and a font for them: `font` if it will do."""
         for _ in range(200):
             case = pick(rng, ("upper", "upper", "upper", "title", "title", "lower", "lower"))
-            tokens = [phrases.token(rng, self.alphabet, self.words, case) for _ in range(count)]
+            tokens = [
+                phrases.token(rng, self.alphabet, self.words, case, 0.35 if count > 1 else 0.02)
+                for _ in range(count)
+            ]
             text = "".join(tokens)
             if chosen := font if font and can_draw(font, text) else self.font_for(rng, text):
                 return tokens, chosen
             count = max(count - 1, 1)
         raise UsageError(f"none of the {len(self.fonts)} fonts can draw the alphabet {self.alphabet[:40]!r}")
 
-    def plate_phrase(self, rng: Generator) -> tuple[list[str], Font] | None:
-        """The groups of a licence plate, if the alphabet and a font have their characters."""
-        groups = phrases.plate_groups(rng)
-        text = "".join(groups)
-        font = self.font_for(rng, text) if set(text) <= set(self.alphabet) else None
-        return (groups, font) if font else None
+    # These give None if the alphabet or the fonts cannot supply such text.
 
-    def foreign_phrase(self, rng: Generator) -> tuple[list[str], Font] | None:
-        """A token in a script outside the alphabet, if a font has one."""
-        text = phrases.foreign_token(rng)
-        font = None if any(char in self.alphabet for char in text) else self.font_for(rng, text)
-        return ([text], font) if font else None
+    def plate_phrase(self, rng: Generator) -> Phrase | None:
+        groups = phrases.plate_groups(rng)
+        return self._with_font(rng, groups) if set("".join(groups)) <= set(self.alphabet) else None
+
+    def lone_phrase(self, rng: Generator) -> Phrase | None:
+        return self._with_font(rng, [phrases.lone_character(rng, self.alphabet)])
+
+    def foreign_phrase(self, rng: Generator) -> Phrase | None:
+        return self._outside_alphabet(rng, phrases.foreign_token(rng))
+
+    def pictogram_phrase(self, rng: Generator) -> Phrase | None:
+        return self._outside_alphabet(rng, phrases.pictogram(rng))
+
+    def _outside_alphabet(self, rng: Generator, text: str) -> Phrase | None:
+        return None if any(char in self.alphabet for char in text) else self._with_font(rng, [text])
+
+    def _with_font(self, rng: Generator, tokens: list[str]) -> Phrase | None:
+        font = self.font_for(rng, "".join(tokens))
+        return (tokens, font) if font else None

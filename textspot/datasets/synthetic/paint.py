@@ -8,10 +8,11 @@ from numpy.random import Generator
 
 from textspot.datasets.synthetic.chance import log_uniform, pick
 from textspot.datasets.synthetic.grounds import Colour, random_colour, smooth_noise
-from textspot.datasets.synthetic.typeset import Lettering, shift
+from textspot.datasets.synthetic.kit import Kit
+from textspot.datasets.synthetic.typeset import Lettering, Setting, set_line, shift
 
 _LUMA = (0.299, 0.587, 0.114)
-_EFFECTS = ["shadow", "outline", "relief", "metal"] * 2 + [
+_EFFECTS = ["shadow", "outline", "relief", "metal", "two-tone"] * 2 + [
     "solid",
     "hollow",
     "worn",
@@ -78,6 +79,14 @@ def paint_line(
     return window, cover
 
 
+def paint_pictogram(rng: Generator, image: np.ndarray, kit: Kit, x: float, y: float, em: float) -> None:
+    """A symbol with its middle at `x`, `y`, if a font has one."""
+    if phrase := kit.pictogram_phrase(rng):
+        symbol = set_line(rng, *phrase, em, Setting())
+        middle = symbol.corners(shift(0, 0, em)).mean((0, 1))
+        paint_line(rng, image, symbol, shift(x - middle[0], y - middle[1], em), em, random_finish(rng, image))
+
+
 def blend(image: np.ndarray, top: np.ndarray | Colour, cover: np.ndarray) -> None:
     if not isinstance(top, np.ndarray):
         top = cv2.rectangle(np.empty(image.shape, np.uint8), (0, 0), image.shape[1::-1], top, -1)
@@ -119,6 +128,11 @@ def _apply(rng: Generator, image: np.ndarray, cover: np.ndarray, em: float, fini
         cover = cover * np.clip(0.6 * dots + 0.75, 0, 1).astype(np.float32)
     elif effect == "glow":
         blend(image, finish.colour, cv2.blur(cover, (3 * rim, 3 * rim)) * np.float32(0.7))
+    elif effect == "two-tone":
+        other = np.clip(np.add(finish.colour, rng.normal(0, 70, 3)), 0, 255).tolist()
+        left = np.arange(width) < rng.uniform(0, width)
+        blend(image, (other[0], other[1], other[2]), cover * left)
+        cover = cover * ~left
     elif effect == "stencil":
         cover = cover * (np.arange(height)[:, None] % max(em * rng.uniform(0.15, 0.5), 4) > 0.04 * em)
     blend(image, finish.colour, np.clip(cover, 0, 1))

@@ -12,7 +12,7 @@ from textspot.datasets.synthetic.chance import pick, whole
 
 _ACCENTED = "àáâãäåæçèéêëìíîïñòóôõöøùúûüýÿœ"
 LATIN = string.digits + string.ascii_letters + string.punctuation
-LATIN += _ACCENTED + _ACCENTED.upper() + "ß£€¥¢°©®¿¡«»"
+LATIN += _ACCENTED + _ACCENTED.upper() + "ß£€¥¢°©®™¿¡«»"
 
 # 9 is a digit, A a capital, a a small letter, X a capital or digit, $ a currency sign, w a word.
 _FORMS = {
@@ -36,26 +36,52 @@ _PLATES = (
     "9AA.9999 9A9.9999 AA.99999 A999.AA A.AA.9999 AA.AA.999 XXXXXXX XXXXXX XXX.XXX XXX.XXXX AA-999AA XXXXX"
 )
 _FORM_LISTS = [(kind, forms.split()) for kind, forms in _FORMS.items()]
+_CAPITALS_AND_DIGITS = string.ascii_uppercase + string.digits * 2
 _SLOTS = {
     "9": "0001" + string.digits,
     "A": string.ascii_uppercase,
-    "X": string.ascii_uppercase + string.digits * 2,
+    "X": _CAPITALS_AND_DIGITS,
     "$": "$$$££€€€¥",
 }
 _WRAPPERS = ["{}."] * 6 + ["{},"] * 6 + ["{}:", "{}!", "{}?"] * 3 + ["({})", '"{}"', "'{}'"] * 2
 _WRAPPERS += ["{};", "{}...", "[{}]", "({}", "{})", "{}*", "-{}", "{}-", "{}®", "©{}", "¿{}?", "¡{}!", "«{}»"]
+_WRAPPERS += ["{}™"]
+# Short words and marks, which decide whether the spaces of a line are read right.
+_JOINERS = (
+    "a a a I I I & & - - - - / + = : < > % $ £ € x of of to to in in is is it it at on on or by be as an "
+    "no we if up do my me am us so the the and and for all 1 1 2 3 4 5 6 7 8 9 0"
+)
+_PICTOGRAMS = [(0x2190, 0x21D9), (0x25A0, 0x25C8), (0x2600, 0x263E), (0x2654, 0x26A1), (0x2701, 0x274B)]
 _ACCENTED_LANGUAGES = ("fr", "de", "es", "pt", "it")
 # The first and last code point of scripts that a Latin reader meets but cannot read.
 _OTHER_SCRIPTS = [(0xAC00, 0xD7A3), (0x3041, 0x30F6), (0x05D0, 0x05EA), (0xFE8D, 0xFEF4), (0x0E01, 0x0E2E)]
 
 
-def token(rng: Generator, alphabet: str, words: Sequence[str], case: str) -> str:
-    """Some text without spaces, all of it in `alphabet`. `case` is "upper", "title" or "lower"."""
+def token(rng: Generator, alphabet: str, words: Sequence[str], case: str, joiners: float = 0.0) -> str:
+    """Some text without spaces, all of it in `alphabet`.
+
+    `case` is "upper", "title" or "lower", and `joiners` the chance of a very short word or a lone mark.
+    """
     for _ in range(20):
-        text = _any_token(rng, alphabet, words, case)
+        if rng.random() < joiners:
+            text = pick(rng, _JOINERS.split())
+            text = text.upper() if case == "upper" else text.capitalize() if rng.random() < 0.15 else text
+            text += pick(rng, ".,:") if rng.random() < 0.05 else ""
+        else:
+            text = _any_token(rng, alphabet, words, case)
         if text and all(char in alphabet for char in text):
             return text
     return _scramble(rng, alphabet, 1, 8)
+
+
+def lone_character(rng: Generator, alphabet: str) -> str:
+    character = pick(rng, _CAPITALS_AND_DIGITS)
+    return character if character in alphabet and rng.random() < 0.8 else pick(rng, alphabet[:62])
+
+
+def pictogram(rng: Generator) -> str:
+    """An arrow, shape or symbol: drawn like a letter, but not text."""
+    return chr(whole(rng, *pick(rng, _PICTOGRAMS)))
 
 
 def plate_groups(rng: Generator) -> list[str]:
@@ -78,7 +104,7 @@ def _any_token(rng: Generator, alphabet: str, words: Sequence[str], case: str) -
     if kind < 0.22:
         return _filled_form(rng, words)
     if kind < 0.25:
-        return pick(rng, alphabet if rng.random() < 0.4 else string.digits + string.ascii_uppercase + "&&a")
+        return pick(rng, alphabet if rng.random() < 0.4 else _CAPITALS_AND_DIGITS)
     if kind < 0.28:
         return _scramble(rng, alphabet, 2, 8)
     if kind < 0.32:

@@ -1,6 +1,7 @@
 """Whole scenes: signs and loose lines of text on a ground, with the exact ink of each character."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -10,8 +11,16 @@ from textspot import geometry
 from textspot.datasets.labels import Label
 from textspot.datasets.synthetic import camera, grounds, paint
 from textspot.datasets.synthetic.chance import log_uniform, pick, whole
-from textspot.datasets.synthetic.kit import Kit
-from textspot.datasets.synthetic.typeset import Lettering, random_setting, set_line, shift
+from textspot.datasets.synthetic.kit import Kit, Phrase
+from textspot.datasets.synthetic.typeset import (
+    Lettering,
+    Setting,
+    plate_setting,
+    random_setting,
+    set_line,
+    shift,
+    stacked_setting,
+)
 from textspot.scene import Char, as_polygon
 
 _LONE_MARKS = "&@#%$£€¥?"
@@ -34,6 +43,9 @@ class SceneStyle:
     clutter: int = 5
     # Whether to add light, blur, noise and JPEG.
     photographed: bool = True
+    # The shares of blocks that are paragraphs, and that are each of a lone character, a plate and a column.
+    paragraphs: float = 0.12
+    oddities: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -51,7 +63,7 @@ class _Block:
 
     lines: list[tuple[Lettering, np.ndarray]]
     outline: np.ndarray
-    readable: bool
+    stacked: bool
 
 
 def render_scene(
@@ -61,6 +73,10 @@ def render_scene(
     image = grounds.ground(rng, kit.photos, width, height)
     for _ in range(whole(rng, 0, style.clutter)):
         grounds.draw_clutter(rng, image, log_uniform(rng, 10, 90))
+        if rng.random() < 0.3:
+            paint.paint_pictogram(
+                rng, image, kit, rng.uniform(0, width), rng.uniform(0, height), log_uniform(rng, 16, 150)
+            )
     char_map = np.zeros((height, width), np.int16)
     labels: list[Label] = []
     taken: list[np.ndarray] = []
@@ -68,38 +84,54 @@ def render_scene(
     for em in sorted(sizes, reverse=True):
         block = _compose(rng, kit, style, em, max(width, height) / em, min(width, height) / em)
         if placed := _place(rng, block, style, em, (width, height), taken):
-            _paint_block(rng, image, char_map, labels, block, style, *placed)
+            _paint_block(rng, image, char_map, labels, block, style, kit.alphabet, *placed)
     return RenderedScene(
         camera.photograph(rng, image) if style.photographed else image, tuple(labels), char_map
     )
 
 
-def _compose(rng: Generator, kit: Kit, style: SceneStyle, em: float, length: float, depth: float) -> _Block:
-    """Stack lines that suit a space of `length` by `depth` ems."""
-    paragraph = rng.random() < 0.12
+def _wording(
+    rng: Generator, kit: Kit, style: SceneStyle, em: float, length: float, depth: float
+) -> Iterator[tuple[Phrase, Setting, float]]:
+    """Each line's text, setting and relative size, to suit a space of `length` by `depth` ems."""
+    oddity = rng.random() / style.oddities if style.oddities else np.inf
+    if oddity < 1 and (phrase := kit.lone_phrase(rng)):
+        yield phrase, random_setting(rng), 1.0
+        return
+    if oddity < 2 and em < 60 and (phrase := kit.plate_phrase(rng)):
+        yield phrase, plate_setting(rng), 1.0
+        if rng.random() < 0.5:
+            yield kit.phrase(rng, 1), Setting(), rng.uniform(0.2, 0.35)
+        return
+    paragraph = rng.random() < style.paragraphs
     line_count = min(
-        whole(rng, 4, 12) if paragraph else pick(rng, (1, 1, 1, 2, 2, 3, 4)), int(depth / 1.3) or 1
+        whole(rng, 4, 10) if paragraph else pick(rng, (1, 1, 1, 2, 2, 3, 4)), int(depth / 1.3) or 1
     )
-    token_limit = min(7 if paragraph else 3, int(length / 4.5) or 1)
-    foreign = rng.random() < style.foreign
-    align, leading = pick(rng, (0, 0, 0.5, 0.5, 1)), log_uniform(rng, 0.06, 0.7)
-    setting, font, scale, bottom = random_setting(rng), None, 1.0, 0.0
-    lines, readable = [], True
+    token_limit = min(7 if paragraph else 4, int(length / 3.5) or 1)
+    foreign = rng.random() < style.foreign and kit.foreign_phrase(rng)
+    if 2 < oddity < (5 if foreign else 2.3):
+        tokens, font = foreign or kit.phrase(rng, 1)
+        if len(tokens[0]) > 2 and tokens[0] == tokens[0].upper():
+            yield (tokens, font), stacked_setting(rng), 1.0
+            return
+    setting, scale, last_font = random_setting(rng), 1.0, None
     for number in range(line_count):
         if number and not paragraph and rng.random() < 0.35:
-            setting, font, scale = (
-                random_setting(rng),
-                None,
-                max(log_uniform(rng, 0.4, 1), style.smallest / em),
+            setting, last_font = random_setting(rng), None
+            scale = max(log_uniform(rng, 0.4, 1), style.smallest / em)
+        if foreign and rng.random() < 0.7 and (phrase := kit.foreign_phrase(rng)):
+            yield phrase, replace(setting, tracking=log_uniform(rng, 0.02, 0.9), arch=0), scale
+        else:
+            tokens, last_font = kit.phrase(
+                rng, token_limit if paragraph else whole(rng, 1, token_limit), last_font
             )
-        phrase = kit.foreign_phrase(rng) if foreign else None
-        if number == 0:
-            foreign, readable = phrase is not None, phrase is None
-        elif foreign and phrase is None:
-            break
-        tokens, font = phrase or kit.phrase(
-            rng, token_limit if paragraph else whole(rng, 1, token_limit), font
-        )
+            yield (tokens, last_font), setting, scale
+
+
+def _compose(rng: Generator, kit: Kit, style: SceneStyle, em: float, length: float, depth: float) -> _Block:
+    align, leading = pick(rng, (0, 0, 0.5, 0.5, 1)), log_uniform(rng, 0.06, 0.7)
+    lines, bottom = [], 0.0
+    for (tokens, font), setting, scale in _wording(rng, kit, style, em, length, depth):
         tokens[0] = tokens[0][: max(round(2 * length), 1)]
         line = set_line(rng, tokens, font, em * scale, setting)
         corners = line.corners(shift(0, 0, scale)).reshape(-1, 2)
@@ -108,7 +140,9 @@ def _compose(rng: Generator, kit: Kit, style: SceneStyle, em: float, length: flo
         bottom += end - top + leading * scale
     points = np.concatenate([line.corners(transform) for line, transform in lines]).reshape(-1, 2)
     margin = np.array([log_uniform(rng, 0.1, 1.2), log_uniform(rng, 0.1, 0.9)]) * min(depth / 4, 1)
-    return _Block(lines, geometry.upright_box(*(points.min(0) - margin), *(points.max(0) + margin)), readable)
+    return _Block(
+        lines, geometry.upright_box(*(points.min(0) - margin), *(points.max(0) + margin)), setting.stacked
+    )
 
 
 def _place(
@@ -122,6 +156,7 @@ def _place(
     """A transform from the block's ems to a free place, and the font size there."""
     turned = rng.random() < style.turned
     angle = np.radians(rng.uniform(-style.max_angle, style.max_angle) if turned else rng.normal(0, 2))
+    angle -= block.stacked * np.pi / 2
     view = np.array([[np.cos(angle), np.sin(angle), 0], [-np.sin(angle), np.cos(angle), 0], [0, 0, 1]])
     if rng.random() < 0.4:
         lean = np.eye(3)
@@ -150,6 +185,7 @@ def _paint_block(
     labels: list[Label],
     block: _Block,
     style: SceneStyle,
+    alphabet: str,
     transform: np.ndarray,
     em: float,
 ) -> None:
@@ -169,7 +205,7 @@ def _paint_block(
             touched, cover = painted
             owners = paint.project(line.owners, to_image @ line.to_ems, touched, cv2.INTER_NEAREST)
             np.copyto(char_map[touched], owners.astype(np.int16) + count, where=(cover > 0.5) & (owners > 0))
-            labels += _word_labels(line, to_image, block.readable)
+            labels += _word_labels(line, to_image, alphabet)
             count += len(line.boxes)
 
 
@@ -192,7 +228,7 @@ def _paint_panel(rng: Generator, image: np.ndarray, outline: np.ndarray, em: flo
     return surface
 
 
-def _word_labels(line: Lettering, transform: np.ndarray, readable: bool) -> list[Label]:
+def _word_labels(line: Lettering, transform: np.ndarray, alphabet: str) -> list[Label]:
     corners = line.corners(transform)
     labels, start = [], 0
     for text in line.tokens:
@@ -203,5 +239,5 @@ def _word_labels(line: Lettering, transform: np.ndarray, readable: bool) -> list
         )
         box = geometry.enclose(quads, geometry.direction(quads.sum(0)))
         stray = not any(char.isalnum() or char in _LONE_MARKS for char in text)
-        labels.append(Label(as_polygon(box), text if readable else "", stray, chars))
+        labels.append(Label(as_polygon(box), text if set(text) <= set(alphabet) else "", stray, chars))
     return labels

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from textspot.datasets.synthetic.chance import log_uniform, pick
-from textspot.datasets.synthetic.fonts import Font, has_characters, shape
+from textspot.datasets.synthetic.fonts import Font, Shape, has_characters, shape
 
 # Shapes are drawn at these sizes only, so that they can be cached.
 _SIZES = (14, 20, 28, 40, 56, 90, 150)
@@ -27,6 +27,8 @@ class Setting:
     arch: float = 0.0
     small_capitals: bool = False
     curly: bool = False
+    # Upright letters one above another, once the line is turned a quarter clockwise.
+    stacked: bool = False
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ def random_setting(rng: Generator) -> Setting:
         tracking = rng.uniform(-0.09, -0.03)
     return Setting(
         tracking=tracking,
-        word_gap=rng.uniform(0.22, 0.5) + 1.3 * max(tracking, 0),
+        word_gap=log_uniform(rng, 0.2, 0.45 if rng.random() < 0.8 else 1) + 1.3 * max(tracking, 0),
         stretch=log_uniform(rng, 0.6, 1.5) if rng.random() < 0.35 else 1.0,
         slant=rng.uniform(-0.12, 0.3) if rng.random() < 0.1 else 0.0,
         weight=rng.uniform(0.02, 0.06) if rng.random() < 0.15 else 0.0,
@@ -64,6 +66,16 @@ def random_setting(rng: Generator) -> Setting:
         small_capitals=rng.random() < 0.07,
         curly=pick(rng, (False, True)),
     )
+
+
+def plate_setting(rng: Generator) -> Setting:
+    return Setting(
+        rng.uniform(0, 0.14), rng.uniform(0.2, 0.8), rng.uniform(0.5, 1.05), weight=pick(rng, (0, 0.03))
+    )
+
+
+def stacked_setting(rng: Generator) -> Setting:
+    return Setting(tracking=log_uniform(rng, 0.08, 0.7), word_gap=0.8, stacked=True)
 
 
 def set_line(rng: Generator, tokens: list[str], font: Font, em: float, setting: Setting) -> Lettering:
@@ -80,7 +92,11 @@ def set_line(rng: Generator, tokens: list[str], font: Font, em: float, setting: 
             glyph = shape(
                 font, variant if has_characters(font, variant) else char, round(size * (1 - 0.22 * small))
             )
-            if place and _tucks_under(text[place - 1], char):
+            if setting.stacked:
+                glyph = Shape(
+                    np.rot90(glyph.ink).copy(), 0, -glyph.ink.shape[1] // 2, max(len(glyph.ink), 0.7 * size)
+                )
+            elif place and _tucks_under(text[place - 1], char):
                 pen -= 0.06 * size
             rise = setting.arch * (2 * len(inks) / max(count - 1, 1) - 1) ** 2 * min(count / 8, 1)
             if setting.bounce:

@@ -1,6 +1,6 @@
 """Small pictures of one word or a few, among their neighbours, for training a reader."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -11,11 +11,20 @@ from textspot.datasets.synthetic import camera, grounds, paint
 from textspot.datasets.synthetic.chance import log_uniform, pick, whole
 from textspot.datasets.synthetic.fonts import Font
 from textspot.datasets.synthetic.kit import Kit
-from textspot.datasets.synthetic.typeset import Lettering, Setting, random_setting, set_line, shift
+from textspot.datasets.synthetic.typeset import (
+    Lettering,
+    Setting,
+    plate_setting,
+    random_setting,
+    set_line,
+    shift,
+    stacked_setting,
+)
 
 _INK_HEIGHT = 26
 _MARGIN = 10
 _SHEET_EM = 40
+_LONGEST = 21
 
 
 @dataclass(frozen=True)
@@ -31,19 +40,39 @@ class RenderedWord:
 def render_word(rng: Generator, kit: Kit, *, foreign: bool = False, plate: bool = False) -> RenderedWord:
     if plate and (registration := kit.plate_phrase(rng)):
         return _render_plate(rng, kit, *registration)
-    phrase = kit.foreign_phrase(rng) if foreign else None
-    count = 1 if phrase else pick(rng, (1,) * 12 + (2, 2, 3))
+    phrase = kit.foreign_phrase(rng) if foreign else kit.lone_phrase(rng) if rng.random() < 0.03 else None
+    readable = not (foreign and phrase)
+    count = 1 if phrase else pick(rng, (1,) * 7 + (2, 2, 3, 3, 4))
     before, after = (0, 0) if phrase else (int(rng.random() < 0.15), int(rng.random() < 0.15))
     tokens, font = phrase or kit.phrase(rng, before + count + after)
     before = min(before, len(tokens) - 1)
     chosen = tokens[before : before + count]
+    while len(chosen) > 1 and len(" ".join(chosen)) > _LONGEST:
+        chosen.pop()
     setting = random_setting(rng)
+    if (
+        len(tokens) == 1
+        and len(tokens[0]) > 2
+        and tokens[0] == tokens[0].upper()
+        and rng.random() < (0.04 if readable else 0.2)
+    ):
+        setting = stacked_setting(rng)
+    elif not readable:
+        setting = replace(setting, tracking=log_uniform(rng, 0.02, 0.7))
     line = set_line(rng, tokens, font, _SHEET_EM, setting)
     first = sum(map(len, tokens[:before]))
     own = slice(first, first + sum(map(len, chosen)))
 
     transform, em, box = _frame(rng, line, own)
+    # A detector's box may take in empty space, or a bullet or arrow beside the word.
+    spare = rng.uniform(2, 24) if len(chosen) == len(tokens) and rng.random() < 0.1 else 0
+    box[1:3, 0] += spare
     image = _ground(rng, kit, box)
+    if leading := rng.random() < 0.5:
+        transform = shift(spare, 0) @ transform
+    if spare > 12 and rng.random() < 0.6:
+        x = _MARGIN + spare / 2 - 3 if leading else box[1, 0] - spare / 2 + 3
+        paint.paint_pictogram(rng, image, kit, x, len(image) / 2, spare)
     finish = paint.random_finish(rng, image[_MARGIN:-_MARGIN])
     paint.paint_line(rng, image, line, transform, em, finish)
     if rng.random() < 0.25:
@@ -55,18 +84,22 @@ def render_word(rng: Generator, kit: Kit, *, foreign: bool = False, plate: bool 
         _rule(rng, image, finish.colour)
     if rng.random() < 0.55:
         image = camera.compress(rng, image, log_uniform(rng, 1, 3) if rng.random() < 0.45 else 1)
-    return RenderedWord(image, box, " ".join(chosen), phrase is None)
+    return RenderedWord(image, box, " ".join(chosen), readable)
 
 
 def _render_plate(rng: Generator, kit: Kit, groups: list[str], font: Font) -> RenderedWord:
     """Narrow and far off, with emblems between the groups and small print above and below."""
-    setting = Setting(
-        rng.uniform(0, 0.14), rng.uniform(0.2, 0.8), rng.uniform(0.5, 1.05), weight=pick(rng, (0, 0.03))
-    )
-    line = set_line(rng, groups, font, _SHEET_EM, setting)
+    line = set_line(rng, groups, font, _SHEET_EM, plate_setting(rng))
     transform, em, box = _frame(rng, line, slice(None))
+    band = whole(rng, 8, 16) if rng.random() < 0.35 else 0
+    # The country's band lies inside the box, outside it, or across its edge.
+    taken_in = rng.uniform(0, band + 5) if band else 0
+    box[1:3, 0] += taken_in
+    transform = shift(taken_in, 0) @ transform
     image = _ground(rng, kit, box)
     finish = paint.random_finish(rng, image, 0.12)
+    if band:
+        _paint_band(rng, image, round(_MARGIN + taken_in) - whole(rng, 2, 5), band)
     corners = line.corners(transform)
     for end in np.cumsum([len(group) for group in groups[:-1]], dtype=int):
         left, right = corners[end - 1, :, 0].max(), corners[end, :, 0].min()
@@ -85,12 +118,29 @@ def _render_plate(rng: Generator, kit: Kit, groups: list[str], font: Font) -> Re
     return RenderedWord(camera.compress(rng, image, log_uniform(rng, 1, 2.8)), box, " ".join(groups))
 
 
+def _paint_band(rng: Generator, image: np.ndarray, right: int, width: int) -> None:
+    """Europe's blue band, with its ring of stars above the country's letters."""
+    top, bottom, middle = (
+        _MARGIN - whole(rng, 2, 6),
+        _MARGIN + _INK_HEIGHT + whole(rng, 2, 6),
+        right - width // 2,
+    )
+    blue = np.array([20, 60, 170]) * rng.uniform(0.3, 1.3) + rng.uniform(0, 30)
+    cv2.rectangle(image, (right - width, top), (right, bottom), blue.tolist(), -1)
+    cv2.circle(image, (middle, top + 9), width // 3, (blue / 2 + (110, 100, 10)).tolist(), 1, cv2.LINE_AA)
+    country = pick(rng, ("D", "F", "E", "I", "B", "GB", "PL", "NL", "CZ", "SK"))
+    corner = middle - 3 * len(country), bottom - 4
+    cv2.putText(image, country, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.3, (230, 230, 230), 1, cv2.LINE_AA)
+
+
 def render_non_word(rng: Generator, kit: Kit) -> RenderedWord:
     """What a detector may mistake for a word."""
     width, height = round(_INK_HEIGHT * log_uniform(rng, 0.6, 7)) + 2 * _MARGIN, _INK_HEIGHT + 2 * _MARGIN
     image = grounds.ground(rng, kit.photos, width, height)
     for _ in range(pick(rng, (0, 0, 1, 2))):
         grounds.draw_clutter(rng, image, rng.uniform(15, 30))
+    if width < 90 and rng.random() < 0.4:
+        paint.paint_pictogram(rng, image, kit, width / 2, height / 2, rng.uniform(26, 40))
     return RenderedWord(image, geometry.upright_box(_MARGIN, _MARGIN, width - _MARGIN, height - _MARGIN), "")
 
 

@@ -120,7 +120,7 @@ class NetDetector:
             0,
             -width % _SIDE_STEP,
             cv2.BORDER_CONSTANT,
-            value=_rim_colour(view),
+            value=geometry.rim_colour(view),
         )
         rows, columns = padded.shape[:2]
         maps = np.empty((conventions.MAP_COUNT, rows // STRIDE, columns // STRIDE), np.float32)
@@ -141,10 +141,6 @@ def _spans(length: int) -> Iterator[tuple[int, int, int]]:
     for number in range(count):
         start = number * step
         yield start, min(start + step + 2 * _OVERLAP, length), start + _OVERLAP * (number > 0)
-
-
-def _rim_colour(view: np.ndarray) -> list[float]:
-    return np.median(np.concatenate([view[-1], view[:, -1]]), axis=0).tolist()
 
 
 def _resized(image: np.ndarray, scale: float) -> np.ndarray:
