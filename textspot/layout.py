@@ -19,15 +19,15 @@ def arrange(words: Sequence[Word]) -> tuple[Line, ...]:
     if not words:
         return ()
     quads = np.array([word.polygon for word in words])
-    lines = [_line([words[index] for index in chain]) for chain in _chains(quads)]
+    lines = [_line([words[index] for index in chain]) for chain in chains(quads)]
     return tuple(_reading_order(lines))
 
 
-def _chains(quads: np.ndarray) -> list[list[int]]:
+def chains(quads: np.ndarray) -> list[list[int]]:
     """Link each word to at most one before it and one after it, closest pairs first."""
     centres = quads.mean(1)
     alongs = np.array([geometry.direction(quad) for quad in quads])
-    lengths, heights = np.array([geometry.size_of(quad) for quad in quads]).T + 1e-6
+    lengths, heights = np.array([geometry.size_of(quad) for quad in quads]).reshape(-1, 2).T + 1e-6
     links = []
     for first in range(len(quads)):
         # Long words know their direction best.
@@ -56,7 +56,7 @@ def _chains(quads: np.ndarray) -> list[list[int]]:
 
 def _line(words: list[Word]) -> Line:
     quads = np.array([word.polygon for word in words])
-    polygon = quads[0] if len(words) == 1 else geometry.enclose(quads, _common_direction(quads))
+    polygon = quads[0] if len(words) == 1 else geometry.enclose(quads, line_direction(quads))
     return Line(
         text=" ".join(word.text for word in words if word.text),
         polygon=as_polygon(polygon),
@@ -66,8 +66,12 @@ def _line(words: list[Word]) -> Line:
     )
 
 
-def _common_direction(quads: np.ndarray) -> np.ndarray:
-    return geometry.direction(quads.sum(0))
+def line_direction(quads: np.ndarray) -> np.ndarray:
+    """The words' own direction, or that from the first to the last if it makes the line thinner."""
+    own, span = geometry.direction(quads.sum(0)), quads[-1].mean(0) - quads[0].mean(0)
+    if span @ own <= 0:
+        return own
+    return min((own, span / np.hypot(*span)), key=lambda along: np.ptp(quads @ [-along[1], along[0]]))
 
 
 def _reading_order(lines: list[Line]) -> list[Line]:
@@ -78,7 +82,7 @@ def _reading_order(lines: list[Line]) -> list[Line]:
     headings = np.round(np.arctan2(alongs[:, 1], alongs[:, 0]) / (np.pi / 12)).astype(int) % 24
     leader = np.bincount(headings, lengths).argmax() * np.pi / 12
     with_leader = alongs @ [np.cos(leader), np.sin(leader)] > MIN_ALIGNMENT
-    x, y = (quads.mean(1) @ geometry.text_axes(_common_direction(quads[with_leader])).T).T
+    x, y = (quads.mean(1) @ geometry.text_axes(geometry.direction(quads[with_leader].sum(0))).T).T
 
     rows: list[list[int]] = []
     for index in np.argsort(y, kind="stable"):

@@ -79,6 +79,12 @@ def lone_character(rng: Generator, alphabet: str) -> str:
     return character if character in alphabet and rng.random() < 0.8 else pick(rng, alphabet[:62])
 
 
+def with_other_digits(rng: Generator, tokens: Sequence[str]) -> list[str]:
+    """A table's row: the same tokens with new digits, and a number to end on."""
+    row = [*tokens, "00.00"[: 2 + 3 * (len(tokens[0]) % 2)]]
+    return ["".join(pick(rng, string.digits) if char.isdigit() else char for char in text) for text in row]
+
+
 def pictogram(rng: Generator) -> str:
     """An arrow, shape or symbol: drawn like a letter, but not text."""
     return chr(whole(rng, *pick(rng, _PICTOGRAMS)))

@@ -1,7 +1,6 @@
 """Whole scenes: signs and loose lines of text on a ground, with the exact ink of each character."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -11,41 +10,16 @@ from textspot import geometry
 from textspot.datasets.labels import Label
 from textspot.datasets.synthetic import camera, grounds, paint
 from textspot.datasets.synthetic.chance import log_uniform, pick, whole
-from textspot.datasets.synthetic.kit import Kit, Phrase
+from textspot.datasets.synthetic.kit import Kit
 from textspot.datasets.synthetic.typeset import (
     Lettering,
-    Setting,
-    plate_setting,
-    random_setting,
     set_line,
     shift,
-    stacked_setting,
 )
+from textspot.datasets.synthetic.wording import SceneStyle, block_lines
 from textspot.scene import Char, as_polygon
 
 _LONE_MARKS = "&@#%$£€¥?"
-
-
-@dataclass(frozen=True)
-class SceneStyle:
-    # The font size's range, in pixels. Capitals are about 0.7 of it tall.
-    smallest: float = 20.0
-    largest: float = 160.0
-    # At most this many blocks of text; fewer if they do not fit.
-    blocks: int = 5
-    # The share of blocks that are turned by up to `max_angle` degrees; the others are nearly upright.
-    turned: float = 0.25
-    max_angle: float = 45.0
-    # The shares of lines with an outline, relief or the like, and of blocks in a script outside the alphabet.
-    effects: float = 0.15
-    foreign: float = 0.0
-    # At most this many shapes that are not text.
-    clutter: int = 5
-    # Whether to add light, blur, noise and JPEG.
-    photographed: bool = True
-    # The shares of blocks that are paragraphs, and that are each of a lone character, a plate and a column.
-    paragraphs: float = 0.12
-    oddities: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -90,48 +64,10 @@ def render_scene(
     )
 
 
-def _wording(
-    rng: Generator, kit: Kit, style: SceneStyle, em: float, length: float, depth: float
-) -> Iterator[tuple[Phrase, Setting, float]]:
-    """Each line's text, setting and relative size, to suit a space of `length` by `depth` ems."""
-    oddity = rng.random() / style.oddities if style.oddities else np.inf
-    if oddity < 1 and (phrase := kit.lone_phrase(rng)):
-        yield phrase, random_setting(rng), 1.0
-        return
-    if oddity < 2 and em < 60 and (phrase := kit.plate_phrase(rng)):
-        yield phrase, plate_setting(rng), 1.0
-        if rng.random() < 0.5:
-            yield kit.phrase(rng, 1), Setting(), rng.uniform(0.2, 0.35)
-        return
-    paragraph = rng.random() < style.paragraphs
-    line_count = min(
-        whole(rng, 4, 10) if paragraph else pick(rng, (1, 1, 1, 2, 2, 3, 4)), int(depth / 1.3) or 1
-    )
-    token_limit = min(7 if paragraph else 4, int(length / 3.5) or 1)
-    foreign = rng.random() < style.foreign and kit.foreign_phrase(rng)
-    if 2 < oddity < (5 if foreign else 2.3):
-        tokens, font = foreign or kit.phrase(rng, 1)
-        if len(tokens[0]) > 2 and tokens[0] == tokens[0].upper():
-            yield (tokens, font), stacked_setting(rng), 1.0
-            return
-    setting, scale, last_font = random_setting(rng), 1.0, None
-    for number in range(line_count):
-        if number and not paragraph and rng.random() < 0.35:
-            setting, last_font = random_setting(rng), None
-            scale = max(log_uniform(rng, 0.4, 1), style.smallest / em)
-        if foreign and rng.random() < 0.7 and (phrase := kit.foreign_phrase(rng)):
-            yield phrase, replace(setting, tracking=log_uniform(rng, 0.02, 0.9), arch=0), scale
-        else:
-            tokens, last_font = kit.phrase(
-                rng, token_limit if paragraph else whole(rng, 1, token_limit), last_font
-            )
-            yield (tokens, last_font), setting, scale
-
-
 def _compose(rng: Generator, kit: Kit, style: SceneStyle, em: float, length: float, depth: float) -> _Block:
     align, leading = pick(rng, (0, 0, 0.5, 0.5, 1)), log_uniform(rng, 0.06, 0.7)
     lines, bottom = [], 0.0
-    for (tokens, font), setting, scale in _wording(rng, kit, style, em, length, depth):
+    for (tokens, font), setting, scale in block_lines(rng, kit, style, em, length, depth):
         tokens[0] = tokens[0][: max(round(2 * length), 1)]
         line = set_line(rng, tokens, font, em * scale, setting)
         corners = line.corners(shift(0, 0, scale)).reshape(-1, 2)

@@ -45,6 +45,7 @@ class _Sighting:
     # The word's height as the network saw it, and whether the edge of a closer look may have cut it.
     seen_height: float
     cut: bool
+    scale: float
 
     @property
     def trust(self) -> float:
@@ -77,7 +78,7 @@ class NetDetector:
                 for sighting in self._sightings(
                     image, (0, 0, width, height), view, self._maps(view), closer=False
                 )
-                if sighting.seen_height > 24
+                if sighting.seen_height > 30
             ]
         return [
             LocatedWord(sighting.quad.astype(np.float32), sighting.score) for sighting in _distinct(sightings)
@@ -98,7 +99,7 @@ class NetDetector:
                 cut = ((quad.min(0) < margin) & (corner > 0)) | (
                     (quad.max(0) > view_size - margin) & (far_corner < image_size)
                 )
-                yield _Sighting(quad / scales + corner, score, seen_height, bool(cut.any()))
+                yield _Sighting(quad / scales + corner, score, seen_height, bool(cut.any()), scales[0])
 
         scale = min(scales.max() * settings.zoom, settings.max_scale)
         if not closer or scale < 1.3 * scales.max():
@@ -172,10 +173,13 @@ def _distinct(sightings: list[_Sighting]) -> list[_Sighting]:
     sightings = sorted(sightings, key=lambda sighting: -sighting.trust)
     quads = np.array([sighting.quad for sighting in sightings], np.float32).reshape(-1, 4, 2)
     lows, highs = quads.min(1), quads.max(1)
-    areas = [cv2.contourArea(quad) for quad in quads]
+    areas = np.array([cv2.contourArea(quad) for quad in quads])
+    looks = np.array([sighting.scale for sighting in sightings])
     kept = np.zeros(len(quads), bool)
     for index, quad in enumerate(quads):
         near = np.flatnonzero(kept & (lows < highs[index]).all(1) & (highs > lows[index]).all(1))
-        shared = sum(cv2.intersectConvexConvex(quad, quads[other])[0] for other in near)
-        kept[index] = shared < 0.45 * areas[index]
+        shared = np.array([cv2.intersectConvexConvex(quad, quads[other])[0] for other in near])
+        # Neighbours in one look may overlap a little; between looks, overlap means the same word.
+        limits = np.where(looks[near] == looks[index], 0.6, 0.35) * np.minimum(areas[near], areas[index])
+        kept[index] = shared.sum() < 0.45 * areas[index] and (shared < limits).all()
     return [sighting for sighting, keep in zip(sightings, kept, strict=True) if keep]

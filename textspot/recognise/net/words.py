@@ -1,0 +1,98 @@
+"""Cut a run's characters into words, by the reader's spaces and the detector's gaps together."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from textspot import geometry
+from textspot.nets.conventions import UNREADABLE
+from textspot.recognise.net import ctc
+from textspot.recognise.net.ctc import Symbol
+from textspot.recognise.net.runs import Run
+from textspot.scene import Char, Word, as_polygon
+
+# In heights of the run: half a space, and half of a narrow character.
+_HALF_SPACE, _HALF_MARK = 0.14, 0.12
+
+
+@dataclass(frozen=True)
+class WordRules:
+    # How likely a space must be to part two words: inside one of the detector's boxes, and between two.
+    space_inside: float = 0.5
+    space_between: float = 0.05
+    # Boxes this many heights apart are two words, whatever the reader says.
+    sure_gap: float = 0.6
+    # Text is kept if the detector's score plus the reader's certainty reaches this.
+    min_evidence: float = 1.4
+    # A box that cannot be read is kept, with no text, if the detector's score reaches this.
+    clearly_text: float = 0.93
+
+
+def words_of(run: Run, symbols: list[Symbol], rules: WordRules) -> Iterator[Word]:
+    owners = [run.word_at(symbol.place) for symbol in symbols]
+    silent = set(range(len(run.words)))
+    for start, end in _spans(run, symbols, owners, rules):
+        own, boxes = symbols[start:end], sorted(set(owners[start:end]))
+        located = float(np.mean([run.words[box].score for box in boxes]))
+        if located + ctc.certainty(own) < rules.min_evidence:
+            continue
+        silent -= set(boxes)
+        quad = _outline(run, symbols, owners, start, end)
+        whole_boxes = sum(map(owners.count, boxes)) == len(own)
+        glyphs = tuple(glyph for box in boxes for glyph in run.words[box].glyphs) if whole_boxes else ()
+        if 2 * sum(symbol.text == UNREADABLE for symbol in own) >= len(own):
+            yield Word(text="", polygon=as_polygon(quad), score=0.5 * located, glyphs=glyphs)
+            continue
+        chars = tuple(char for char in _chars(run, quad, own) if char.text != UNREADABLE)
+        # A word with a character of another script in it is not the whole truth.
+        score = located * ctc.probability(own) * (1 if len(chars) == len(own) else 0.5)
+        text = "".join(char.text for char in chars)
+        yield Word(text=text, polygon=as_polygon(quad), score=score, chars=chars, glyphs=glyphs)
+    for word in (run.words[box] for box in sorted(silent)):
+        if word.score >= rules.clearly_text:
+            yield Word(text="", polygon=as_polygon(word.polygon), score=0.5 * word.score, glyphs=word.glyphs)
+
+
+def _spans(run: Run, symbols: list[Symbol], owners: list[int], rules: WordRules) -> Iterator[tuple[int, int]]:
+    cuts = [0]
+    for index, (before, after) in enumerate(pairwise(owners), 1):
+        gap = run.boxes[after, 0] - run.boxes[before, 2] if after != before else 0
+        needed = rules.space_inside if after == before else rules.space_between
+        bridged = any(_outside(run, symbols[at], owners[at]) for at in (index - 1, index))
+        if symbols[index - 1].space > needed or (gap > rules.sure_gap * run.height and not bridged):
+            cuts.append(index)
+    return pairwise([*cuts, len(symbols)] if symbols else [])
+
+
+def _outside(run: Run, symbol: Symbol, owner: int) -> bool:
+    return not run.boxes[owner, 0] <= symbol.place <= run.boxes[owner, 2]
+
+
+def _outline(run: Run, symbols: list[Symbol], owners: list[int], start: int, end: int) -> np.ndarray:
+    """The detector's boxes, cut where they hold more than this word and stretched where they miss a mark."""
+    first, last = symbols[start], symbols[end - 1]
+    boxes = run.boxes[sorted(set(owners[start:end]))]
+    (left, top), (right, bottom) = boxes[:, :2].min(0), boxes[:, 2:].max(0)
+    space, mark = _HALF_SPACE * run.height, _HALF_MARK * run.height
+    if start > 0 and owners[start - 1] == owners[start]:
+        left = max(left, min((symbols[start - 1].place + first.place) / 2 + space, first.place - mark))
+    if end < len(symbols) and owners[end] == owners[end - 1]:
+        right = min(right, max((symbols[end].place + last.place) / 2 - space, last.place + mark))
+    if first.place < left:
+        left = first.place - mark
+    if last.place > right:
+        right = last.place + mark
+    if len(boxes) == 1 and (left, right) == tuple(boxes[0, ::2]):
+        return run.words[owners[start]].polygon
+    return geometry.upright_box(left, top, max(right, left + mark), bottom) @ geometry.text_axes(run.along)
+
+
+def _chars(run: Run, quad: np.ndarray, symbols: list[Symbol]) -> Iterator[Char]:
+    left, right = quad[[0, 3]].mean(0) @ run.along, quad[[1, 2]].mean(0) @ run.along
+    middles = [(before.place + after.place) / 2 for before, after in pairwise(symbols)]
+    edges = [0.0, *np.clip((np.array(middles) - left) / max(right - left, 1e-6), 0, 1), 1.0]
+    for symbol, span in zip(symbols, pairwise(edges), strict=True):
+        polygon = as_polygon(geometry.portion(quad, *span))
+        yield Char(text=symbol.text, polygon=polygon, score=symbol.probability, rivals=symbol.rivals)
