@@ -1,40 +1,61 @@
-"""Reading one row of a plate several ways, and voting."""
+"""Reading a plate's rows several ways, and voting."""
 
-from collections import Counter, defaultdict
+import math
+import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from textspot import geometry
+from textspot.plates.closeup import CloseUp
+from textspot.plates.rows import Candidate
 from textspot.protocols import LocatedWord, Reader
-from textspot.scene import Char, Word
+from textspot.recognise.lookalikes import twins
+from textspot.scene import Char
 
-# How each view's box differs from the row's, in its heights: at the ends, at the top and at the bottom.
-VIEWS = (
-    (0, 0, 0),
-    (0.12, 0, 0),
-    (0.05, 0.08, 0.08),
-    (0.05, -0.06, -0.06),
-    (0.05, 0.06, -0.06),
-    (0.05, -0.06, 0.06),
-)
+# Each view's widening, and how much of the row's height it leaves out at the top and at the bottom.
+VIEWS = ((1.0, 0.08), (1.3, 0.0), (1.3, 0.09), (1.6, 0.04))
+# A first or last character that is less sure than this, over the others, is none.
+BADGE_AT_START, BADGE_AT_END = 0.7, 0.45
+# Screws pass for accents, so an accent stays only if it is this sure.
+SURE_ACCENT = 0.97
 
 
-def read_row(reader: Reader, rgb: np.ndarray, quad: np.ndarray, words: Sequence[Word]) -> tuple[Char, ...]:
-    """The row's capitals and digits. `words` is how it has been read already."""
-    length, height = geometry.size_of(quad)
-    readings = [_capitals(words)]
-    for ends, top, bottom in VIEWS:
-        margin = ends * height / max(length, 1)
-        view = geometry.portion(quad, -margin, 1 + margin, -top, 1 + bottom)
-        readings.append(_capitals(reader.read(rgb, [LocatedWord(view)])))
-    return _vote([reading for reading in readings if reading])
+def read_registration(reader: Reader, rgb: np.ndarray, looks: Sequence[Candidate]) -> tuple[Char, ...]:
+    """The capitals and digits of a plate that was found in each of `looks`."""
+    readings = []
+    for look in looks:
+        for view in VIEWS:
+            rows = [_read_row(reader, rgb, quad, *view) for quad in look.quads]
+            if all(rows):
+                readings.append([char for row in rows for char in row])
+    return tuple(map(_without_doubtful_accent, _vote(readings))) if readings else ()
 
 
-def _capitals(words: Iterable[Word]) -> list[Char]:
-    chars = [char for word in words for char in word.each_char() if char.text.isalnum()]
+def _read_row(reader: Reader, rgb: np.ndarray, quad: np.ndarray, stretch: float, trim: float) -> list[Char]:
+    row = geometry.portion(quad, 0, 1, trim, 1 - trim)
+    view = CloseUp(rgb, row, geometry.size_of(row)[1], 32, (0.5, 0.4), stretch)
+    words = reader.read(view.rgb, [LocatedWord(view.quad)])
+    upright = [word for word in words if abs(geometry.angle_of(word.polygon)) < 90]
+    chars = [view.in_photo(char) for word in upright for char in word.each_char() if char.text.isalnum()]
     return [_likeliest(char, [(char.text, char.score), *char.rivals]) for char in chars]
+
+
+def without_badges(chars: Sequence[Char]) -> tuple[Char, ...]:
+    """Drop what the views could not agree on at either end: a coat of arms, a band or the plate's edge."""
+    if len(chars) < 5:
+        return tuple(chars)
+    usual = float(np.median([certainty(char) for char in chars[1:-1]]))
+    start = int(certainty(chars[0]) < BADGE_AT_START * usual)
+    end = len(chars) - int(certainty(chars[-1]) < BADGE_AT_END * usual)
+    return tuple(chars[start:end])
+
+
+def certainty(char: Char) -> float:
+    """Doubt between O and 0, or I and 1, is no doubt that there is a character."""
+    return char.score + sum(chance for text, chance in char.rivals if text in twins(char.text))
 
 
 def _likeliest(char: Char, guesses: Iterable[tuple[str, float]]) -> Char:
@@ -46,23 +67,22 @@ def _likeliest(char: Char, guesses: Iterable[tuple[str, float]]) -> Char:
     return replace(char, text=text, score=min(score, 1.0), rivals=tuple(rivals))
 
 
-def _vote(readings: list[list[Char]]) -> tuple[Char, ...]:
+def _vote(readings: list[list[Char]]) -> list[Char]:
     """First on the number of characters, then on each."""
-    if not readings:
-        return ()
-    lengths: dict[int, float] = Counter()  # type: ignore[assignment]
+    lengths: dict[int, float] = defaultdict(float)
     for reading in readings:
-        lengths[len(reading)] += float(np.mean([char.score for char in reading])) ** 4
+        lengths[len(reading)] += math.prod(char.score for char in reading)
     length = max(lengths, key=lengths.__getitem__)
     voters = [reading for reading in readings if len(reading) == length]
-    return tuple(
-        _likeliest(
-            column[0],
-            [
-                (text, chance / len(voters))
-                for char in column
-                for text, chance in ((char.text, char.score), *char.rivals)
-            ],
-        )
-        for column in zip(*voters, strict=True)
-    )
+    voted = []
+    for column in zip(*voters, strict=True):
+        guesses = [guess for char in column for guess in ((char.text, char.score), *char.rivals)]
+        voted.append(_likeliest(column[0], [(text, chance / len(voters)) for text, chance in guesses]))
+    return voted
+
+
+def _without_doubtful_accent(char: Char) -> Char:
+    if char.score >= SURE_ACCENT:
+        return char
+    guesses = ((char.text, char.score), *char.rivals)
+    return _likeliest(char, [(unicodedata.normalize("NFD", text)[0], chance) for text, chance in guesses])

@@ -3,10 +3,12 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import permutations
+from statistics import fmean
 
+import cv2
 import numpy as np
 
 from textspot import geometry, layout
@@ -15,16 +17,18 @@ from textspot.scene import Word
 # The words of one row differ in height by less than this; a country's code or a sticker is smaller.
 _SAME_SIZE = 0.65
 _MOST_WORDS = 4
+_WIDE_GAP = 0.6
 # How common each number of characters is on plates.
 _LENGTHS = {1: 0.005, 2: 0.02, 3: 0.05, 4: 0.2, 5: 0.6, 6: 1.0, 7: 1.0, 8: 0.8, 9: 0.4, 10: 0.3, 11: 0.05}
-_NOT_ON_PLATES = re.compile(r"[/@$£€%?!&()]|\d:\d\d|www|\.[a-z]{2}", re.IGNORECASE)
+_NOT_ON_PLATES = re.compile(r"[@$£€%&]|\d:\d\d\b|(?i:www)|\.[a-z]{2}|\d[-/.]\d\d[-/.]\d")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Candidate:
-    """One row of words, or two."""
+    """One row of words, or two. `prior` is less than 1 for what is less often a plate than a whole row."""
 
     rows: tuple[tuple[Word, ...], ...]
+    prior: float = 1.0
 
     @cached_property
     def quads(self) -> list[np.ndarray]:
@@ -47,7 +51,7 @@ class Candidate:
             return 0.1 * np.mean([word.score for word in words]) * _near(length / self.height, 4.0, 0.6)
         scores = [char.score for word in words for char in word.chars] or [word.score for word in words]
         pitch = length / self.height / max(1, sum(char.isalnum() for char in text))
-        shape = _near(max(pitch, 0.65), 0.65, 0.5) * (0.4 if len(self.rows) > 1 else 1)
+        shape = _near(max(pitch, 0.65), 0.65, 0.5) * self.prior
         return text_likeness(text) * float(np.mean(scores)) * shape
 
 
@@ -62,16 +66,19 @@ def text_likeness(text: str) -> float:
 
 def candidates(words: Sequence[Word]) -> list[Candidate]:
     """Likeliest first."""
-    rows = [Candidate((row,)) for line in layout.arrange(words) for row in _rows(line.words)]
-    short = [
-        row for row in rows if len(row.rows[0]) <= 3 and sum(len(word.text) for word in row.rows[0]) <= 7
-    ]
-    stacked = [
-        Candidate(upper.rows + lower.rows)
-        for upper, lower in permutations(short, 2)
-        if _is_over(upper, lower)
-    ]
+    rows = [row for line in layout.arrange(words) for row in _rows(line.words)]
+    short = [row for row in rows if _may_be_half(row.rows[0])]
+    pairs = [(upper, lower) for upper, lower in permutations(short, 2) if _is_over(upper, lower)]
+    stacked = [Candidate(upper.rows + lower.rows, upper.prior * lower.prior) for upper, lower in pairs]
+    halves = {row for pair, whole in zip(pairs, stacked, strict=True) if whole.likeness > 0.2 for row in pair}
+    rows = [replace(row, prior=0.2 * row.prior) if row in halves else row for row in rows]
     return sorted(rows + stacked, key=lambda candidate: -candidate.likeness)
+
+
+def overlap(one: np.ndarray, other: np.ndarray) -> bool:
+    """Whether a third of the smaller lies in the larger."""
+    smaller = min(cv2.contourArea(one), cv2.contourArea(other))
+    return bool(cv2.intersectConvexConvex(one, other)[0] > smaller / 3)
 
 
 def enclosing(quads: Sequence[object]) -> np.ndarray:
@@ -79,12 +86,26 @@ def enclosing(quads: Sequence[object]) -> np.ndarray:
     return corners[0] if len(corners) == 1 else geometry.enclose(corners, geometry.direction(corners.sum(0)))
 
 
-def _rows(words: Sequence[Word]) -> Iterator[tuple[Word, ...]]:
+def _rows(words: Sequence[Word]) -> Iterator[Candidate]:
     """A line's words of full size. A long line is a sentence, and no part of it is a plate."""
     heights = [geometry.size_of(word.polygon)[1] for word in words]
     full = [word for word, height in zip(words, heights, strict=True) if height > _SAME_SIZE * max(heights)]
     if len(full) <= _MOST_WORDS:
-        yield tuple(full)
+        yield Candidate((tuple(full),))
+        # A sticker may stand in line with the plate.
+        for cut in range(1, len(full)):
+            if math.dist(full[cut - 1].polygon[1], full[cut].polygon[0]) > _WIDE_GAP * max(heights):
+                yield from (Candidate((tuple(part),), 0.5) for part in (full[:cut], full[cut:]))
+
+
+def _may_be_half(words: Sequence[Word]) -> bool:
+    """Ornaments and small print above a registration are read too, but not surely."""
+    chars = [char for word in words for char in word.each_char() if char.text.isalnum()]
+    return (
+        1 <= len(chars) <= 7
+        and min(char.score for char in chars) > 0.4
+        and fmean(char.score for char in chars) > 0.8
+    )
 
 
 def _is_over(upper: Candidate, lower: Candidate) -> bool:

@@ -1,8 +1,9 @@
 """Finding and reading the plates of one image."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -12,19 +13,25 @@ from textspot.errors import UsageError
 from textspot.lists import Lexicon
 from textspot.models import Model
 from textspot.plates import patterns as forms
-from textspot.plates import rows
+from textspot.plates import rows, sift
 from textspot.plates.clustering import CLUSTERINGS
+from textspot.plates.locating import likely_places, look_closer
 from textspot.plates.outline import outline
-from textspot.plates.registration import read_row
+from textspot.plates.registration import certainty, read_registration, without_badges
 from textspot.plates.rows import Candidate
 from textspot.protocols import Detector, Reader
 from textspot.reading import ImageReader
-from textspot.scene import Line, Scene, Word, as_polygon
+from textspot.scene import Char, Line, Scene, Word, as_polygon
 from textspot.spotter import Spotter
 
 LOCATORS = ("text", "sift")
 # Raise it whenever results change, so that stores redo them.
 VERSION = 1
+# A place gets a closer look if its likeness is this share of the best plate's score.
+WORTH_A_LOOK = 0.1
+# A look has a vote if its likeness is this share of the best look's.
+AGREEMENT = 0.45
+LEAST_SCORE, LEAST_OTHER_SCORE = 0.03, 0.4
 
 
 class PlateSpotter(ImageReader):
@@ -56,36 +63,64 @@ class PlateSpotter(ImageReader):
         return "plates", VERSION, self.locator, self.clustering, self.patterns, self.spotter.identity()
 
     def read_lines(self, rgb: np.ndarray, *, cropped: bool = False) -> tuple[Line, ...]:
-        found = rows.candidates(self._words(rgb))[:3]
-        return tuple(sorted((self._plate(rgb, each) for each in found), key=lambda line: -line.score))
+        """With `cropped`, the whole image is one plate."""
+        detector, reader = self.spotter.detector, self.spotter.reader
+        # A detector may offer a keener twin, for callers that check what it finds.
+        detector = getattr(detector, "eager", lambda: detector)()
+        if cropped or self.locator == "sift":
+            whole = geometry.upright_box(0, 0, *rgb.shape[1::-1])
+            region = whole if cropped else sift.locate(rgb, self.clustering)
+            if region is None:
+                return ()
+            looks = look_closer(detector, reader, rgb, region, 0.55 * geometry.size_of(region)[1])
+            return (self._plate(rgb, looks, region),)
+        plates: list[Line] = []
+        for place in likely_places(detector, reader, rgb):
+            if plates and place.likeness < WORTH_A_LOOK * plates[0].score:
+                break
+            looks = [place, *look_closer(detector, reader, rgb, place.quad, place.height)]
+            to_beat = min(plates[0].score, LEAST_OTHER_SCORE) if plates else LEAST_SCORE
+            if self.patterns or max(look.likeness for look in looks) >= to_beat:
+                plates = sorted([*plates, self._plate(rgb, looks)], key=lambda plate: -plate.score)
+        return tuple(_believed(plates))
 
-    def _words(self, rgb: np.ndarray) -> Sequence[Word]:
-        return self.spotter.reader.read(rgb, self.spotter.detector.detect(rgb))
+    def _plate(self, rgb: np.ndarray, looks: list[Candidate], region: np.ndarray | None = None) -> Line:
+        """`region` is the plate's outline, if that is known."""
+        looks = sorted(looks, key=lambda look: -look.likeness)
+        looks = [look for look in looks if look.likeness >= AGREEMENT * looks[0].likeness]
+        read = read_registration(self.spotter.reader, rgb, looks)
+        fit, chars = forms.conform(read, self.patterns)
+        if not fit:
+            chars = without_badges(read)
+        text, raw = ("".join(char.text for char in each) for each in (chars, read))
+        score = self._score(looks, chars, fit)
+        if region is None:
+            alike = [look for look in looks if len(look.rows) == len(looks[0].rows)]
+            quad, height = np.median([look.quad for look in alike], 0), median(look.height for look in alike)
+            region, edges = outline(rgb, quad, height)
+            score *= 0.4 + 0.6 * edges
+        word = Word(text=text, raw=raw, polygon=as_polygon(region), score=score, chars=chars)
+        angle = round(geometry.angle_of(region), 1) + 0.0
+        return Line(text=text, polygon=word.polygon, score=score, angle=angle, words=(word,))
 
-    def _plate(self, rgb: np.ndarray, candidate: Candidate) -> Line:
-        reader = self.spotter.reader
-        read = [
-            char
-            for quad, row in zip(candidate.quads, candidate.rows, strict=True)
-            for char in read_row(reader, rgb, quad, row)
-        ]
-        _, chars = forms.conform(read, self.patterns)
-        corners, _ = outline(rgb, candidate.quad, candidate.height)
-        text, polygon = "".join(char.text for char in chars), as_polygon(corners)
-        word = Word(
-            text=text,
-            raw="".join(char.text for char in read),
-            polygon=polygon,
-            score=candidate.likeness,
-            chars=chars,
-        )
-        return Line(
-            text=text,
-            polygon=polygon,
-            score=word.score,
-            angle=round(geometry.angle_of(corners), 1),
-            words=(word,),
-        )
+    def _score(self, looks: list[Candidate], chars: Sequence[Char], fit: float) -> float:
+        # The looks saw the marks and small letters that give away a date or a name.
+        likeness = float(np.mean([look.likeness for look in looks])) if looks else 0.0
+        if not chars:
+            return min(likeness, 0.1)
+        likeness = max(likeness, 0.9 * fit) * (0.3 if self.patterns and not fit else 1)
+        return likeness * float(np.mean([certainty(char) for char in chars]))
+
+
+def _believed(plates: list[Line]) -> Iterator[Line]:
+    """`plates` are best first. The best needs less evidence, as the photo is taken to show a plate."""
+    kept: list[np.ndarray] = []
+    for plate in plates:
+        quad = np.array(plate.polygon, np.float32)
+        is_new = not any(rows.overlap(quad, other) for other in kept)
+        if is_new and plate.score >= (LEAST_OTHER_SCORE if kept else LEAST_SCORE):
+            kept.append(quad)
+            yield plate
 
 
 def read(image: pixels.Source, *, cropped: bool = False, **options: Any) -> Scene:

@@ -1,0 +1,49 @@
+"""Locator `text`, and the closer look that both locators end with."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from textspot import geometry
+from textspot.plates import rows
+from textspot.plates.closeup import CloseUp
+from textspot.plates.rows import Candidate
+from textspot.protocols import Detector, Reader
+from textspot.scene import Word
+
+# How many places get a closer look.
+PLACES = 6
+# Each closer look: the characters' height in pixels, and how much they are widened.
+LOOKS = ((22, 1.4), (30, 1.2))
+
+
+def likely_places(detector: Detector, reader: Reader, rgb: np.ndarray) -> list[Candidate]:
+    """The most plate-like text in each of a few separate places."""
+    places: list[Candidate] = []
+    for candidate in rows.candidates(_words(detector, reader, rgb)):
+        if not any(rows.overlap(candidate.quad, place.quad) for place in places):
+            places.append(candidate)
+            if len(places) == PLACES:
+                break
+    return places
+
+
+def look_closer(
+    detector: Detector, reader: Reader, rgb: np.ndarray, quad: np.ndarray, height: float
+) -> list[Candidate]:
+    """Each look's best candidate at `quad`, where characters about `height` tall may be part of a plate."""
+    ends = max(1.5, 6.5 - geometry.size_of(quad)[0] / max(height, 1))
+    found = []
+    for size, stretch in LOOKS:
+        view = CloseUp(rgb, quad, height, size, (ends, 1.8), stretch)
+        words = [view.in_photo(word) for word in _words(detector, reader, view.rgb)]
+        near = geometry.portion(quad, 0, 1, -0.5, 1.5)
+        found += [each for each in rows.candidates(words) if rows.overlap(each.quad, near)][:1]
+    return found
+
+
+def _words(detector: Detector, reader: Reader, rgb: np.ndarray) -> Sequence[Word]:
+    """Whether a find is a plate is decided later, so the reader is told to trust them all."""
+    located = [replace(word, score=1.0) for word in detector.detect(rgb)]
+    return [word for word in reader.read(rgb, located) if abs(geometry.angle_of(word.polygon)) < 60]
