@@ -117,7 +117,7 @@ def evaluate(
 
 
 def _items(run: Run, samples: Sequence[Sample]) -> Items:
-    """Each sample as work, keyed by its image's bytes, its mask's and its labels; or why it cannot be read."""
+    """Each sample as work, keyed by its image, mask and labels; or why it cannot be read."""
     keys = iter(hash_files(run, [file for sample in samples for file in (sample.file, sample.mask) if file]))
     items: dict[str, Item | InputError] = {}
     for sample in samples:

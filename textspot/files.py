@@ -5,7 +5,7 @@ import os
 import posixpath
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -16,7 +16,7 @@ from textspot.errors import InputError
 Location = str | os.PathLike[str]
 
 
-class File(Protocol):
+class File(Hashable, Protocol):
     @property
     def location(self) -> str:
         """The absolute path or URL."""

@@ -70,7 +70,9 @@ def evaluate(
 def _table(comparison: "Comparison") -> str:
     from textspot.metrics import PROTOCOLS
 
-    rows = [("system", "condition", "protocol", "score", "95% interval", "precision", "recall", "per image")]
+    rows: list[tuple[str, ...]] = [
+        ("system", "condition", "protocol", "score", "95% interval", "precision", "recall", "per image")
+    ]
     for system, condition, scores in comparison.rows():
         for name, score in zip(comparison.protocols, scores, strict=True):
             rules = PROTOCOLS[name]

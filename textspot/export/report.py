@@ -55,7 +55,7 @@ def _section(comparison: Comparison, name: str, system: ImageReader, gallery: Ga
     confusions = comparison.confusions[name]
     by_count = sorted(confusions.items(), key=lambda item: (-item[1], item[0]))
     # A detector may picture what it has learnt.
-    figures = getattr(detector_of(system), "figures", dict)()
+    figures: dict[str, Any] = getattr(detector_of(system), "figures", dict)()
     return {
         "name": name,
         "matrix": report_figures.as_svg(report_figures.confusion_matrix(confusions)) if confusions else None,

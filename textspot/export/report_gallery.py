@@ -17,7 +17,7 @@ from textspot.metrics.trials import CROPS, Trial
 from textspot.reading import ImageReader
 from textspot.scene import Line, Scene, Word
 
-_SIDE, _CROP_SIDE = 640, 200
+_SIDE, _STAGE_SIDE, _CROP_SIDE = 640, 480, 200
 _MOST_WORDS = 60
 
 
@@ -40,7 +40,7 @@ class _Camera(stages.Observer):
         self.pictures: dict[str, str] = {}
 
     def picture(self, name: str, draw: Callable[[], np.ndarray]) -> None:
-        self.pictures[name] = _encoded(_fitted(draw(), _SIDE))
+        self.pictures[name] = _encoded(_fitted(draw(), _STAGE_SIDE))
 
 
 def _drawn(image: np.ndarray, labels: Sequence[Label]) -> str:

@@ -79,7 +79,7 @@ def choose_protocols(
 
 
 def with_cheap_ones(protocols: Sequence[str], kind: Kind) -> tuple[str, ...]:
-    """Those that cost next to nothing are always tallied, so that asking for one later reads nothing again."""
+    """Cheap protocols are always tallied, so that asking for one later reads nothing again."""
     cheap = (
         [{"text"}] if kind in ("words", "characters") else [set(), {"text"}, {"places"}, {"places", "text"}]
     )

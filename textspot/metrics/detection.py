@@ -62,8 +62,11 @@ def td500(truth: Truth, found: Found) -> Tally:
     A difficult line counts only if it is found.
     """
     (first, first_turns), (second, second_turns) = _levelled(truth.labels), _levelled(found.lines)
-    apart = np.abs((first_turns[:, None] - second_turns + np.pi / 2) % np.pi - np.pi / 2)
-    pairs = first_free((Overlaps.of_boxes(first, second).iou > 0.5) & (apart < TD500_MAX_TURN))
+    # The data set gives a column of text as a tall box with a small angle, so a quarter turn is no turn.
+    quarters = (first_turns[:, None] - second_turns) / (np.pi / 2)
+    level, upended = (Overlaps.of_boxes(first, boxes).iou for boxes in (second, _upended(second)))
+    overlap = np.where(np.rint(quarters) % 2, upended, level)
+    pairs = first_free((overlap > 0.5) & (np.abs(quarters - np.rint(quarters)) * np.pi / 2 < TD500_MAX_TURN))
     labels = {label for label, _ in pairs} | {n for n, label in enumerate(truth.labels) if not label.ignore}
     return Tally(len(pairs), len(labels), len(pairs), len(found.lines))
 
@@ -75,16 +78,16 @@ def false_lines(truth: Truth, found: Found) -> Tally:
 
 
 def _levelled(texts: Sequence[Text]) -> tuple[np.ndarray, np.ndarray]:
-    """Each rectangle turned about its centre until its sides are upright, and by how much.
-
-    The data set gives a column of text as a tall box with a small angle, so the turn is within ±45°.
-    """
+    """Each rectangle turned about its centre until its text runs level, and by how much."""
     boxes, turns = np.zeros((len(texts), 4)), np.zeros(len(texts))
     for index, text in enumerate(texts):
-        corners = np.array(text.polygon)
-        along = geometry.direction(corners) if len(corners) == 4 else np.array([1.0, 0.0])
-        turn = (np.arctan2(along[1], along[0]) + np.pi / 4) % (np.pi / 2) - np.pi / 4
-        rectangle = geometry.enclose(corners, [np.cos(turn), np.sin(turn)])
+        along = geometry.direction(text.polygon) if len(text.polygon) == 4 else np.array([1.0, 0.0])
+        rectangle = geometry.enclose(text.polygon, along)
         centre, half = rectangle.mean(0), np.array(geometry.size_of(rectangle)) / 2
-        boxes[index], turns[index] = [*(centre - half), *(centre + half)], turn
+        boxes[index], turns[index] = [*(centre - half), *(centre + half)], np.arctan2(along[1], along[0])
     return boxes, turns
+
+
+def _upended(boxes: np.ndarray) -> np.ndarray:
+    centre, half = (boxes[:, :2] + boxes[:, 2:]) / 2, (boxes[:, 2:] - boxes[:, :2])[:, ::-1] / 2
+    return np.hstack([centre - half, centre + half])

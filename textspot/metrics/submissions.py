@@ -73,7 +73,7 @@ def _join(truths: Sequence[Entry], results: Sequence[Entry], location: object) -
 
     claims = defaultdict(list)
     for result in results:
-        if ending := next((ending for ending in _endings(result.name) if ending in labelled), None):
+        if ending := next((ending for ending in _endings(result.name) if ending in labelled), ""):
             name, *others = labelled[ending]
             if others:
                 raise UsageError(f"{location}: {result.name} could be {name} or {others[0]}; give its folder")

@@ -21,7 +21,7 @@ from textspot.reading import ImageReader
 from textspot.scene import Line, Scene, Word
 
 # Raise it when a protocol or a degradation changes, so that stores score again.
-VERSION = 1
+VERSION = 2
 CROPS: tuple[Kind, ...] = ("words", "characters")
 
 

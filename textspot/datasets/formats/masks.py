@@ -61,7 +61,7 @@ def _words(file: File) -> tuple[Label, ...]:
         raise InputError(file.location, f"{len(stats)} separate pieces are too many for a mask of text")
     stats = stats[np.argsort(stats[:, 0], kind="stable")]
     low, high = stats[:, :2], stats[:, :2] + stats[:, 2:4]
-    reach = stats[:, 3:4] * np.float32([WORD_GAP / 2, 0.1])
+    reach = stats[:, 3:4] * np.array([WORD_GAP / 2, 0.1], np.float32)
     before = ((low - reach)[:, None] < high + reach).all(2)
     count, word_of = connected_components(before & before.T)
     labels = []

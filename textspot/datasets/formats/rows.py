@@ -16,10 +16,9 @@ from textspot.files import File
 
 _DIGITS = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _NUMBER = f'({_DIGITS}|"{_DIGITS}")'
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _ROLE = re.compile(r"^(?:gt|res)_|_gt$", re.IGNORECASE)
 _MORE_CORNERS = re.compile(rf"(?!\d{{1,3}}(?:,\d{{3}})*,0\d\d){_DIGITS}(?:[,; \t]+{_DIGITS}){{3}}")
-
-Rows = list[tuple[int, str]]
 
 
 def _pattern(count: int, start: str = "") -> re.Pattern[str]:
@@ -86,10 +85,12 @@ def read(tree: Tree) -> Iterator[Entry]:
                 yield _entry(tree, file, rows, usual if layout in (BOXES, QUADS) else layout)
 
 
-def _layout(tree: Tree, file: File, rows: Rows) -> Layout | None:
+def _layout(tree: Tree, file: File, rows: text.Rows) -> Layout | None:
     """None for a text file of another kind, such as a read-me or a list."""
     if file.location.lower().endswith(".gt"):
         return TD500
+    if _stem(file) == "coords":  # where ICDAR 2015 cut each of its words from
+        return None
     votes = Counter(
         next(filter(lambda layout: layout.fits(row), (QUADS, BOXES, PLATES)), None) for _, row in rows[:20]
     )
@@ -103,8 +104,10 @@ def _layout(tree: Tree, file: File, rows: Rows) -> Layout | None:
     return BOXES if _ROLE.search(stem) or numbered_result or tree.find_image(file, stem) else None
 
 
-def _entry(tree: Tree, file: File, rows: Rows, layout: Layout) -> Entry:
-    labels = tuple(_label(layout, file, number, row) for number, row in rows)
+def _entry(tree: Tree, file: File, rows: text.Rows, layout: Layout) -> Entry:
+    matches = [layout.pattern.fullmatch(row) for _, row in rows]
+    labels = tuple(_label(layout, file, *row, found) for row, found in zip(rows, matches, strict=True))
+    text.check_one_word_column(file, rows, [found["text"] or "" for found in matches if found])
     stem = _stem(file)
     # Where `gt_1.png` lies beside `1.jpg`, it is the mask.
     bare = _ROLE.sub("", stem)
@@ -113,12 +116,14 @@ def _entry(tree: Tree, file: File, rows: Rows, layout: Layout) -> Entry:
     return replace(entry, labels=as_viewed(labels, entry.image)) if layout is TD500 and entry.image else entry
 
 
-def _label(layout: Layout, file: File, number: int, row: str) -> Label:
-    found = layout.pattern.fullmatch(row)
+def _label(layout: Layout, file: File, number: int, row: str, found: re.Match[str] | None) -> Label:
     try:
         if not found or (layout is BOXES and _MORE_CORNERS.match(found["text"] or "")):
             raise ValueError(f"expected {layout.expected}")
-        first, _mark, *others = found.groups()[layout is PLATES : -1]
+        first, mark, *others = found.groups()[layout is PLATES : -1]
+        # Spreadsheets that part fields with semicolons write a thousand as 1.000.
+        if mark == ";" and any(map(_THOUSANDS.fullmatch, (first, *others))):
+            raise ValueError("a point may mark thousands here; write the numbers without")
         numbers = [float(digits.strip('"')) for digits in (first, *others)]
         return layout.build(numbers, text.unquoted(found["text"] or ""))
     except ValueError as error:

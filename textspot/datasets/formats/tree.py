@@ -78,8 +78,8 @@ class Tree:
 
     @cached_property
     def _images_by_stem(self) -> dict[str, list[File]]:
-        by_stem = defaultdict(list)
-        masks = defaultdict(list)
+        by_stem: dict[str, list[File]] = defaultdict(list)
+        masks: dict[str, list[File]] = defaultdict(list)
         for name, file in files.walk(self.root) if self.is_one_file else self.listing.items():
             if is_image(name):
                 (masks if is_mask_path(name) else by_stem)[stem_of(name)].append(file)

@@ -14,20 +14,20 @@ _HEADER = re.compile(r'"?(?:file|image|img|path|name)\w*\W+(?:word|text|label|tr
 
 
 def read(tree: Tree) -> Iterator[Entry]:
-    for name, file in tree.named(".txt", ".csv", ".tsv"):
+    for _, file in tree.named(".txt", ".csv", ".tsv"):
         numbered = text.numbered_rows(file)
         sample = [row for _, row in numbered[:20]]
         with_text = sum(bool(found and found[2]) for found in map(_ROW.fullmatch, sample))
-        # ICDAR 2015's coords.txt places each crop in its photo.
-        if name.endswith("coords.txt") or any(rows.PLATES.fits(row) for row in sample):
+        if any(rows.PLATES.fits(row) for row in sample):
             continue
         if with_text and (2 * with_text >= len(sample) or tree.is_one_file):
             yield from _entries(tree, file, numbered[bool(_HEADER.fullmatch(sample[0])) :])
 
 
-def _entries(tree: Tree, file: File, numbered: list[tuple[int, str]]) -> Iterator[Entry]:
-    for number, row in numbered:
-        found = _ROW.fullmatch(row)
+def _entries(tree: Tree, file: File, numbered: text.Rows) -> Iterator[Entry]:
+    matches = [_ROW.fullmatch(row) for _, row in numbered]
+    text.check_one_word_column(file, numbered, [found[2] or "" for found in matches if found])
+    for (number, row), found in zip(numbered, matches, strict=True):
         try:
             if not found or (found[2] is None and not tree.as_results):
                 raise ValueError('expected image, "word"')
