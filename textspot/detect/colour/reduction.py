@@ -11,7 +11,7 @@ CELL = 8
 _SIDE = 256 // CELL
 _MAX_COLOURS = 255
 _MAX_SHIFTS = 20
-# Columns of the lookup table: a cell's pixels; those on a stroke; the sum of their widths, and of the squares.
+# The lookup table's columns: a cell's pixels, those on a stroke, and sums of their widths and squares.
 _PIXELS, _STROKES, _WIDTHS, _SQUARES = range(4)
 
 

@@ -16,16 +16,18 @@ from textspot.stages import Arrays
 
 # Stored widths count in this many steps per pixel.
 _STEPS = 8
+# Wide strokes are thin ones higher up the pyramid.
+_SHORT_RAYS = StrokeParameters(max_width=16, max_angle=55, contrast=11)
 
 
 @dataclass(frozen=True)
 class StrokeRegions:
-    """Rays are short, since wide strokes are thin ones higher up the pyramid."""
+    """A region's cues are the share of it that rays crossed, and the vote for its polarity."""
 
     stage: ClassVar[str] = "swt"
     version: ClassVar[int] = 1
 
-    strokes: StrokeParameters = StrokeParameters(max_width=16, max_angle=55, contrast=11)
+    strokes: StrokeParameters = _SHORT_RAYS
     min_area: int = 16
     max_area: int = 5000
 

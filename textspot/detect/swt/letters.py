@@ -95,7 +95,7 @@ def _fill(
     members: np.ndarray,
     limit: int,
 ) -> int:
-    """Collect the pixels darker than `level` that are joined to `first`. Gives their number, or 0 for a leak."""
+    """Collect the pixels joined to `first` and darker than `level`. Gives their number; 0 for a leak."""
     members[0], visit[first] = first, turn
     done, count = 0, 1
     while done < count:

@@ -13,7 +13,7 @@ BINS = 40
 # α of eq. 4.9: the weight of the thinner polarity's mean in the upper bound.
 THINNER_WEIGHT = 0.33
 # A profile is cut where it falls below this share of the peaks on both sides.
-VALLEY = 0.4
+VALLEY = 0.6
 # How far a stroke's vote carries, and how far its surroundings reach, in its own widths.
 REACH = 5.0
 SURROUNDINGS = 3.0
@@ -33,9 +33,9 @@ def text_polarity(image: np.ndarray, *, parameters: StrokeParameters = STRICT) -
 def polarity_votes(grey: np.ndarray, dark: np.ndarray, light: np.ndarray) -> np.ndarray:
     """From -1 where the nearby strokes are light to 1 where they are dark.
 
-    Letters hold a greater length of stroke than the gaps between them, and differ more from the mean of
-    their surroundings. So a stroke's vote is its length times that difference squared, and carries as far as a
-    few of its widths.
+    Letters hold a greater length of stroke than the gaps between them, and differ more from the mean
+    of their surroundings. So a stroke's vote is its length times that difference squared, and it
+    carries as far as a few of its widths.
     """
     height, width = grey.shape
     size = -(-width // _CELL), -(-height // _CELL)

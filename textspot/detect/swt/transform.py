@@ -97,7 +97,7 @@ def _cast_rays(
                     widths[pixel] = length
             ends.append(start + count)
     _limit_to_medians(widths, crossed, np.array(ends), len(path))
-    return widths.reshape(height, width)
+    return _without_pinholes(widths.reshape(height, width), edges)
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -112,7 +112,7 @@ def _trace(
     max_width: float,
     path: np.ndarray,
 ) -> tuple[int, float]:
-    """Fill `path` with the pixels up to the facing edge. Gives their number, 0 if none faces it, and the width."""
+    """Fill `path` up to the facing edge. Gives its length, or 0 if no edge faces it, and the width."""
     height, width = edges.shape
     strength = _strength(dx, dy, x0, y0)
     ux, uy = sign * dx[y0, x0] / strength, sign * dy[y0, x0] / strength
@@ -172,3 +172,19 @@ def _limit_to_medians(widths: np.ndarray, crossed: np.ndarray, ends: np.ndarray,
             ordered[place] = value
         for step in range(start, start + count):
             widths[crossed[step]] = min(widths[crossed[step]], ordered[count // 2])
+
+
+@njit(cache=True, nogil=True)
+def _without_pinholes(widths: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Rays from a jagged edge fan out, and leave cracks between them."""
+    filled = widths.copy()
+    for y in range(1, widths.shape[0] - 1):
+        for x in range(1, widths.shape[1] - 1):
+            if widths[y, x] == 0 and not edges[y, x]:
+                for before, after in (
+                    (widths[y, x - 1], widths[y, x + 1]),
+                    (widths[y - 1, x], widths[y + 1, x]),
+                ):
+                    if min(before, after) > 0 and abs(before - after) <= 1:
+                        filled[y, x] = min(before, after)
+    return filled

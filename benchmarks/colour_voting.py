@@ -1,0 +1,43 @@
+"""SWT voting against plain colour reduction, by CVL's character detection rate on rendered scenes.
+
+python benchmarks/colour_voting.py $TEXTSPOT_DATA
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from textspot import metrics, pixels
+from textspot.datasets import open_dataset
+from textspot.datasets.degrade import conditions
+from textspot.datasets.synthetic import Kit, render_scene
+from textspot.datasets.synthetic.fonts import find_fonts
+from textspot.detect.colour import find_palette, reduce_colours
+from textspot.detect.swt.polarity import text_strokes
+
+SCENES = 60
+
+
+def main(data: Path) -> None:
+    grounds = open_dataset(data / "no-text", only=data / "held-out/validation.txt").samples
+    kit = Kit(find_fonts(), [pixels.load(sample.file.read()) for sample in grounds])
+    scenes = [render_scene(np.random.default_rng([78, number]), kit) for number in range(SCENES)]
+    for condition in conditions("blur,noise"):
+        totals = {"plain": metrics.Totals(), "voting": metrics.Totals()}
+        for number, scene in enumerate(scenes):
+            image, _ = condition.apply(scene.image, (), number)
+            for name, widths in ("plain", None), ("voting", text_strokes(image)):
+                found = metrics.Found((), (), reduce_colours(image, find_palette(image, widths)) + 1)
+                totals[name].add(
+                    str(number), metrics.tally("cvl", metrics.Truth((), mask=scene.char_map), found)
+                )
+        quotes = {name: metrics.PROTOCOLS["cvl"].quote(total.score()) for name, total in totals.items()}
+        print(
+            f"{condition!s:9}",
+            *("{} {:.1f} ({:.1f} to {:.1f})".format(name, *quotes[name]) for name in totals),
+        )
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
