@@ -24,7 +24,7 @@ _STYLE = SceneStyle(smallest=36, largest=120, blocks=4, effects=0.1, clutter=3)
 _MOST_QUOTED = 20
 
 
-def demo(photos: Sequence[Location] = (), *, out: Location = "demo", **options: Any) -> Outcome:
+def demo(photos: Sequence[Location] = (), *, out: Location = "textspot-demo", **options: Any) -> Outcome:
     """`options` are those of `batch`."""
     folder = make_folder(out)
     sources = {each.name: each.file for each in inputs.expand(photos or _render(folder / "scenes"))}

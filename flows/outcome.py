@@ -13,8 +13,12 @@ class Counts:
 
 @dataclass
 class Outcome(Counts):
-    """The counts are of input files, or of tasks for `train`. `failures` has each failed input's reason."""
+    """The counts are of input files, or of tasks for `train`. `failures` has each failed input's reason.
 
+    `seconds` is how long the flow ran, without the start of its server and cluster.
+    """
+
+    seconds: float = 0.0
     stages: dict[str, Counts] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
     scores: dict[str, Any] = field(default_factory=dict)

@@ -7,14 +7,14 @@ _SECONDS = 5.0
 _SHORTEST_SECONDS = 0.75
 # Batches grow with the cluster, so that the driver and the Prefect server see no more tasks than this.
 _TASKS_PER_SECOND = 5
-_FIRST_SIZE = 8
 _LARGEST_SIZE = 4096
 
 
 class Pace:
-    """Sizes batches by how long the inputs have taken so far."""
+    """Sizes batches by how long the inputs have taken so far. Until it knows, they hold `first_size`."""
 
-    def __init__(self) -> None:
+    def __init__(self, first_size: int = 8) -> None:
+        self._first_size = first_size
         self._items = 0.0
         self._seconds = 0.0
 
@@ -25,7 +25,7 @@ class Pace:
     def size(self, left: int, slots: int) -> int:
         """The last batches shrink, so that the workers finish together."""
         if not self._seconds:
-            return min(_FIRST_SIZE, math.ceil(left / slots))
+            return min(self._first_size, math.ceil(left / slots))
         per_second = self._items / self._seconds
         share = max(left / (3 * slots), _SHORTEST_SECONDS * per_second)
         # A few quick inputs say little about the next thousand.

@@ -64,7 +64,13 @@ def read_files(run: Run, files: Sequence[File], readings: Sequence[Reading]) -> 
 
 def read_items(run: Run, jobs: Sequence[tuple[Reading, Sequence[Item]]]) -> list[Results]:
     kept = KeptIndex(run)
-    backlogs = [_Backlog(run, reading, items, kept) for reading, items in jobs]
+    paces: dict[tuple[str, int], Pace] = {}
+    backlogs = []
+    for reading, items in jobs:
+        # A streamed item may be half a minute of video.
+        fresh = Pace(first_size=1) if reading.method.streamed else Pace()
+        pace = paces.setdefault((reading.method.stage, id(reading.spotter)), fresh)
+        backlogs.append(_Backlog(run, reading, items, kept, pace))
     for stage in dict.fromkeys(backlog.stage for backlog in backlogs):
         own = [backlog for backlog in backlogs if backlog.stage == stage]
         total, left = sum(backlog.total for backlog in own), sum(len(backlog.items) for backlog in own)
@@ -86,8 +92,10 @@ def read_items(run: Run, jobs: Sequence[tuple[Reading, Sequence[Item]]]) -> list
 class _Backlog:
     """The items of one reading that the store does not have."""
 
-    def __init__(self, run: Run, reading: Reading, items: Sequence[Item], kept: KeptIndex) -> None:
-        self._run, self._kept, self._pace = run, kept, Pace()
+    def __init__(
+        self, run: Run, reading: Reading, items: Sequence[Item], kept: KeptIndex, pace: Pace
+    ) -> None:
+        self._run, self._kept, self._pace = run, kept, pace
         self._order = _order(run, reading)
         self.stage = reading.method.stage
         self.results = Results(run.spool)

@@ -2,6 +2,7 @@
 
 import tempfile
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -116,9 +117,11 @@ class Run:
             self._note.flow_run_id = reporting.flow_run_id()
             self._save_note()
             reporting.mark_crashed(self.journal)
+            started = time.monotonic()
             try:
                 body()
             finally:
+                self.outcome.seconds = round(time.monotonic() - started, 2)
                 self.progress.close()
             reporting.leave_artifact(self.name, self.outcome)
             if self._services.own_server or self._services.workers:

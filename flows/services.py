@@ -85,7 +85,7 @@ def _start(stack: ExitStack, api_url: str | None, workers: int | None, scheduler
 def _supervise(
     stack: ExitStack, api_url: str | None, workers: int | None, schedules: bool
 ) -> tuple[str, IO[bytes]]:
-    """Start a server unless there is an `api_url`, and `workers`. The pipe will give the scheduler's address."""
+    """Start a server unless there is an `api_url`, and `workers`. The pipe gives their scheduler."""
     # The port is bound here and handed over, so requests wait in its queue while the server starts.
     with ExitStack() as handed_over:
         listener = None

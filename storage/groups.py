@@ -70,7 +70,7 @@ class Group(Mapping[str, np.ndarray]):
             for place in np.ndindex(array.cdata_shape if array.ndim else ()):
                 chunk = "/".join(["c", *map(str, place)])
                 files[chunk] = Buffer.from_bytes(self._get(f"{name}/{chunk}"))
-            return np.asarray(array[...])
+            return np.asarray(array[...], array.dtype)
 
     def _get(self, name: str) -> Any:
         if content := self.objects.get(f"{self.path}/{name}"):

@@ -14,7 +14,7 @@ from textspot.errors import UsageError
 from textspot.tasks.faults import is_passing
 from textspot.threads import limit_threads
 
-RETRY_SECONDS = [1.0, 2.0, 4.0, 8.0, 16.0]
+RETRY_SECONDS = [1.0, 2.0, 4.0, 8.0, 16.0, 32.0]
 
 
 def version_mismatch(worker: str, theirs: str | None, ours: str) -> UsageError:

@@ -1,4 +1,4 @@
-"""What every test can ask for: the public data, and a way to name what else it needs."""
+"""What every test can ask for: the public data, a cluster, and a way to name what else it needs."""
 
 import importlib.util
 import os
@@ -30,3 +30,24 @@ def data():
     if not os.environ.get("TEXTSPOT_DATA"):
         lacking("TEXTSPOT_DATA, the folder of public data sets")
     return Path(os.environ["TEXTSPOT_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """No test touches the user's store, Prefect server or buckets."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(("AWS_", "PREFECT_", "TEXTSPOT_STORE"))]:
+            patch.delenv(name)
+        patch.setenv("TEXTSPOT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("PREFECT_HOME", str(tmp_path_factory.mktemp("prefect")))
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        yield
+
+
+@pytest.fixture(scope="session")
+def cluster(own_cache):
+    """One Prefect server and two workers, which every flow called in this process then shares."""
+    from textspot.flows.services import services
+
+    with services(workers=2) as started:
+        yield started

@@ -5,4 +5,6 @@ from pathlib import Path
 
 
 def cache_folder() -> Path:
+    if chosen := os.environ.get("TEXTSPOT_CACHE"):
+        return Path(chosen).absolute()
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "textspot")

@@ -14,7 +14,9 @@ def demo(
         list[str] | None,
         Argument(metavar="[PHOTOS]...", help="Your own photos, in place of rendered scenes."),
     ] = None,
-    out: Annotated[Path, Option(metavar="DIR", help="Where the overlays and results go.")] = Path("demo"),
+    out: Annotated[Path, Option(metavar="DIR", help="Where the overlays and results go.")] = Path(
+        "textspot-demo"
+    ),
     detector: options.Detector = None,
     reader: options.Reader = None,
     model: options.Model = None,
