@@ -3,7 +3,7 @@
 import math
 
 # A task costs about a twentieth of a second, and a kill loses the tasks that were running.
-_SECONDS = 5.0
+_SECONDS = 8.0
 _SHORTEST_SECONDS = 0.75
 # Batches grow with the cluster, so that the driver and the Prefect server see no more tasks than this.
 _TASKS_PER_SECOND = 5

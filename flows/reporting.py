@@ -13,10 +13,12 @@ from uuid import UUID
 
 from prefect import get_client
 from prefect.artifacts import create_markdown_artifact
+from prefect.context import SettingsContext, get_settings_context
 from prefect.events.worker import EventsWorker
 from prefect.exceptions import ObjectNotFound, PrefectHTTPStatusError
 from prefect.logging.handlers import APILogWorker
 from prefect.runtime import flow_run
+from prefect.settings import PREFECT_API_URL
 from prefect.states import Crashed
 
 from textspot.errors import TextspotError
@@ -25,6 +27,23 @@ from textspot.storage.journal import Journal
 
 _MOST_LISTED = 100
 _BRIEF_SECONDS = 2
+
+
+class _Settings(SettingsContext):
+    """Prefect spells its settings out for each task and parses them again on the worker, which takes
+    most of a task's cost. Pickling them as they are takes a millisecond.
+    """
+
+    def serialize(self, include_secrets: bool = True) -> dict[str, Any]:
+        return {"profile": self.profile, "settings": self.settings}
+
+
+def reporting_to(api_url: str) -> SettingsContext:
+    """A context in which flows and their tasks report to this server."""
+    current = get_settings_context()
+    return _Settings(
+        profile=current.profile, settings=current.settings.copy_with_update({PREFECT_API_URL: api_url})
+    )
 
 
 def flow_run_id() -> str:

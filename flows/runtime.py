@@ -13,7 +13,6 @@ from uuid import UUID
 
 from distributed import Client
 from prefect import flow
-from prefect.settings import PREFECT_API_URL, temporary_settings
 from prefect_dask import DaskTaskRunner
 
 from textspot.errors import TextspotError, UsageError
@@ -175,7 +174,7 @@ def start(
     opened = Store.open(store)
     with ExitStack() as stack:
         started = stack.enter_context(services(workers, scheduler))
-        stack.enter_context(temporary_settings({PREFECT_API_URL: started.api_url}))
+        stack.enter_context(reporting.reporting_to(started.api_url))
         stack.enter_context(reporting.quiet_libraries())
         progress = Progress()
         stack.callback(progress.close)

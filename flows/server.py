@@ -12,6 +12,7 @@ from pathlib import Path
 
 from textspot.caches import cache_folder
 
+_DATABASE = "prefect.db"
 # These services poll the database, and a single run has no use for them.
 _FOR_DEPLOYMENTS = (
     *("SCHEDULER", "LATE_RUNS", "FOREMAN", "PAUSE_EXPIRATIONS", "CANCELLATION_CLEANUP", "REPOSSESSOR"),
@@ -19,18 +20,20 @@ _FOR_DEPLOYMENTS = (
 )
 
 
-def serve(listener: int, schedules: bool) -> None:
-    folder = cache_folder() / f"prefect-{version('prefect')}"
-    folder.mkdir(parents=True, exist_ok=True)
-    database = folder / "prefect.db"
-    os.environ.update(_settings(folder, database))
-
+def configure(schedules: bool) -> None:
+    """Call it before Prefect is imported, which is when Prefect reads its settings."""
+    os.environ.update(_settings(_folder()))
     if not schedules:
         os.environ.update({f"PREFECT_SERVER_SERVICES_{name}_ENABLED": "false" for name in _FOR_DEPLOYMENTS})
 
+
+def serve(listener: int) -> None:
     import uvicorn
     from prefect.server.api.server import create_app
 
+    folder = _folder()
+    folder.mkdir(parents=True, exist_ok=True)
+    database = folder / _DATABASE
     with (folder / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not database.exists():
@@ -42,13 +45,19 @@ def serve(listener: int, schedules: bool) -> None:
     asyncio.run(uvicorn.Server(config).serve([socket.socket(fileno=listener)]))
 
 
-def _settings(folder: Path, database: Path) -> dict[str, str]:
+def _folder() -> Path:
+    return cache_folder() / f"prefect-{version('prefect')}"
+
+
+def _settings(folder: Path) -> dict[str, str]:
     return {
-        "PREFECT_SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{database}",
+        "PREFECT_SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{folder / _DATABASE}",
         "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",
         "PREFECT_SERVER_DATABASE_TIMEOUT": "60",
         "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
         "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "200",
+        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "3",
         "PREFECT_SERVER_UI_API_URL": "/api",
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(folder / "ui"),
         "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",

@@ -18,9 +18,21 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
+
+from textspot.flows import server as prefect_server
 
 _SERVER_FLUSH_SECONDS = 3.0
 _WATCH_SECONDS = 0.1
+_DASK_SETTINGS = {
+    # A long fit may be silent for hours, and the driver itself retries what a dead worker had.
+    "distributed.scheduler.worker-ttl": None,
+    "distributed.scheduler.allowed-failures": 0,
+    # Watching itself a hundred times a second would take a few percent of a worker's core.
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "2s",
+}
 
 
 def supervise(listener: int | None, workers: int | None, schedules: bool) -> None:
@@ -33,13 +45,14 @@ def supervise(listener: int | None, workers: int | None, schedules: bool) -> Non
     try:
         with tempfile.TemporaryDirectory(prefix="textspot-", ignore_cleanup_errors=True) as scratch:
             if listener is not None:
-                from textspot.flows import server as prefect_server
-
-                server = _fork(partial(prefect_server.serve, listener, schedules), close=to_driver)
+                prefect_server.configure(schedules)
+            import_module("prefect")
+            if listener is not None:
+                server = _fork(partial(prefect_server.serve, listener), close=to_driver)
                 os.close(listener)
             if workers:
+                _prepare_dask()
                 work = partial(_work, _start_scheduler(to_driver), scratch)
-                _import_tasks()
                 restarts = {_fork(work): work for _ in range(workers)}
             _watch(restarts)
             for worker in restarts:
@@ -90,15 +103,16 @@ def _outlive_no_driver() -> None:
     os.killpg(0, signal.SIGKILL)
 
 
-def _start_scheduler(to_driver: int) -> str:
+def _prepare_dask() -> None:
     import dask
 
-    # A long fit may be silent for hours, and the driver itself retries what a dead worker had.
-    dask.config.set({"distributed.scheduler.worker-ttl": None, "distributed.scheduler.allowed-failures": 0})
-    # The profiler samples every thread a hundred times a second, which a busy core can ill afford.
-    dask.config.set({"distributed.worker.profile.enabled": False, "distributed.admin.tick.interval": "500ms"})
-    import distributed  # noqa: F401
+    dask.config.set(_DASK_SETTINGS)
+    # The scheduler needs these too, since it unpickles every task.
+    for module in ("textspot.flows.runtime", "textspot.tasks.read_batch"):
+        import_module(module)
 
+
+def _start_scheduler(to_driver: int) -> str:
     reading, writing = os.pipe()
     _fork(lambda: asyncio.run(_schedule([to_driver, writing])))
     os.close(writing)
@@ -116,13 +130,6 @@ async def _schedule(listeners: list[int]) -> None:
             with suppress(BrokenPipeError):
                 os.write(listener, f"{scheduler.address}\n".encode())
         await scheduler.finished()
-
-
-def _import_tasks() -> None:
-    import prefect_dask.client  # noqa: F401
-
-    import textspot.tasks.execute
-    import textspot.tasks.read_batch  # noqa: F401
 
 
 def _work(scheduler: str, scratch: str) -> None:

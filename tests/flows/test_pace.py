@@ -3,7 +3,7 @@ import pytest
 from textspot.flows.pace import Pace
 
 
-@pytest.mark.parametrize(("slots", "seconds"), [(2, 5), (500, 100)])
+@pytest.mark.parametrize(("slots", "seconds"), [(2, 8), (500, 100)])
 def test_batches_take_seconds_and_grow_with_the_cluster(slots, seconds):
     pace = Pace()
     for _ in range(5):

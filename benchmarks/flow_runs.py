@@ -1,0 +1,101 @@
+"""What the flows' benchmarks share: rendered inputs, and a run of a command with its cost by process."""
+
+import itertools
+import json
+import re
+import shutil
+import subprocess
+import time
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import psutil
+from PIL import Image
+
+from tests.flows.harness import TEXTSPOT, Job
+from textspot.datasets.synthetic import Kit, SceneStyle, render_scene
+from textspot.datasets.synthetic.fonts import find_fonts
+
+SIZE = 256, 192
+_STYLE = SceneStyle(smallest=20, largest=60, blocks=2, clutter=2)
+
+
+def scenes(work, count):
+    """A labelled folder of small rendered scenes, made once."""
+    folder = work / f"scenes-{count}"
+    if not (folder / "labels.jsonl").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        kit, records = Kit(find_fonts()), []
+        for number in range(count):
+            scene = render_scene(np.random.default_rng([7, number]), kit, *SIZE, _STYLE)
+            Image.fromarray(scene.image).save(folder / f"{number:05}.jpg", quality=90)
+            words = [{"text": "###" if w.ignore else w.text, "polygon": w.polygon} for w in scene.labels]
+            lines = [word | {"words": [word]} for word in words]
+            records.append(
+                {"source": f"{number:05}.jpg", "width": SIZE[0], "height": SIZE[1], "lines": lines}
+            )
+        (folder / "labels.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+    return folder
+
+
+def distinct_copies(photos, folder, count):
+    """`count` files, made once. Each has its number after the JPEG's end, so the store takes none for another."""
+    originals = sorted(Path(photos).glob("*.jpg"))
+    folder.mkdir(parents=True, exist_ok=True)
+    for number in range(count):
+        if not (path := folder / f"{number:06}.jpg").exists():
+            path.write_bytes(originals[number % len(originals)].read_bytes() + str(number).encode())
+    return folder
+
+
+@dataclass
+class Measured:
+    """`seconds` is from start to end, and `flow_seconds` without start-up. Memory is the peak, in MB."""
+
+    outcome: dict
+    seconds: float
+    driver_cpu_seconds: float
+    driver_memory: float
+    worker_memory: float
+
+    @property
+    def flow_seconds(self):
+        return self.outcome["seconds"]
+
+    def __str__(self):
+        return (
+            f"{self.seconds:.1f} s ({self.flow_seconds:.1f} s in the flow), {self.outcome['computed']} computed; "
+            f"driver {self.driver_memory:.0f} MB and {self.driver_cpu_seconds:.1f} s of CPU, "
+            f"worker {self.worker_memory:.0f} MB"
+        )
+
+
+def measure(*arguments, store, workers=2, fresh=True):
+    """Run a flow on its own server and cluster. A worker's memory includes its reading process's."""
+    if fresh:
+        shutil.rmtree(store, ignore_errors=True)
+    peaks, cpu_seconds, families = defaultdict(float), 0.0, []
+    started = time.perf_counter()
+    with Job(*TEXTSPOT, *arguments, "--store", store, "--workers", workers, "--json") as job:
+        driver = psutil.Process(job.process.pid)
+        for tick in itertools.count():
+            with suppress(psutil.Error, OSError):
+                cpu_seconds = sum(driver.cpu_times()[:2])
+                peaks["driver"] = max(peaks["driver"], _peak(driver))
+                if tick % 10 == 0:
+                    families = [(worker, *worker.children()) for worker in job.workers()]
+                for family in families:
+                    peaks["worker"] = max(peaks["worker"], sum(map(_peak, family)))
+            with suppress(subprocess.TimeoutExpired):
+                job.process.wait(0.2)
+                break
+        seconds = time.perf_counter() - started
+        return Measured(job.finish(), seconds, cpu_seconds, peaks["driver"], peaks["worker"])
+
+
+def _peak(process):
+    found = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+    return int(found[1]) / 1024 if found else 0.0
