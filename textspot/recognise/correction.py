@@ -33,8 +33,8 @@ class Settings:
     trust: float = 1.4
     twin: float = 1.5
     # Dropping a character, beyond the odds that it is right; adding one; reading two as one or one as two.
-    drop: float = 4.5
-    insert: float = 7.5
+    drop: float = 5.5
+    insert: float = 6.0
     regroup: float = 3.0
     # A gap this much wider than the others, in heights; adding a letter there; parting the word there.
     hole: float = 0.15
