@@ -13,7 +13,7 @@ import pillow_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
 from textspot import Spotter
 from textspot.cli import COMMANDS, main
@@ -25,6 +25,10 @@ def sign(text="FIRE EXIT", size=(400, 160), at=(60, 50), font_size=52):
     image = Image.new("L", size, 255)
     ImageDraw.Draw(image).text(at, text, 0, dejavu(font_size))
     return image
+
+
+def tight(image):
+    return image.crop(ImageOps.invert(image).getbbox())
 
 
 @pytest.fixture(scope="module")
@@ -136,8 +140,7 @@ def test_files_of_one_name_get_their_own_overlays_and_masks(run):
 
 
 def test_a_cropped_word(run):
-    word = sign("Hotel")
-    word.crop(Image.eval(word, lambda shade: 255 - shade).getbbox()).save("word.png")
+    tight(sign("Hotel")).save("word.png")
     assert run("word.png", "--cropped")[1] == "Hotel\n"
 
 
@@ -190,3 +193,30 @@ def test_the_shell_completes_a_value():
     }
     answer = subprocess.run([sys.executable, "-m", "textspot"], env=os.environ | shell, capture_output=True)
     assert answer.stdout == b"hocr\n"
+
+
+def test_the_default_parts_import_nothing_slow(tmp_path):
+    sign().save(tmp_path / "sign.png")
+    program = "import sys; from textspot.cli import main; main(sys.argv[1:]); print(*sys.modules)"
+    arguments = ["read", "sign.png", "--draw", "out", "--masks", "out"]
+    answer = subprocess.run(
+        [sys.executable, "-c", program, *arguments], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert answer.stdout.startswith("FIRE EXIT\n")
+    slow = {"numba", "scipy", "skimage", "sklearn", "matplotlib", "prefect", "dask", "torch", "pyarrow"}
+    assert not slow & set(answer.stdout.split())
+
+
+def test_a_tight_crop_a_lone_digit_and_a_long_strip(spotter):
+    assert spotter.read(tight(sign("Hotel"))).text == "Hotel"
+    assert spotter.read(sign("1")).text == "1"
+    strip = Image.new("L", (200, 12_000), 255)
+    for top, text in [(10, "Bread"), (6000, "Milk"), (11_950, "Total")]:
+        strip.paste(sign(text, (200, 40), (10, 5), 22), (0, top))
+    assert spotter.read(strip).text == "Bread\nMilk\nTotal"
+
+
+def test_huge_and_small_text_in_48_megapixels(spotter):
+    photo = sign("HOTEL", (8000, 6000), (800, 400), 1500)
+    photo.paste(sign("Reception", font_size=40), (6500, 5400))
+    assert spotter.read(photo).text == "HOTEL\nReception"

@@ -40,7 +40,7 @@ class Candidate:
 
     @cached_property
     def height(self) -> float:
-        return max(geometry.size_of(quad)[1] for quad in self.quads)
+        return max(1.0, *(geometry.size_of(quad)[1] for quad in self.quads))
 
     @cached_property
     def likeness(self) -> float:
@@ -48,11 +48,11 @@ class Candidate:
         text = " ".join(word.text for word in words)
         length = sum(geometry.size_of(quad)[0] for quad in self.quads)
         if not text.strip():
-            return 0.1 * np.mean([word.score for word in words]) * _near(length / self.height, 4.0, 0.6)
+            return 0.1 * _near(length / self.height, 4.0, 0.6)
         scores = [char.score for word in words for char in word.chars] or [word.score for word in words]
         pitch = length / self.height / max(1, sum(char.isalnum() for char in text))
         shape = _near(max(pitch, 0.65), 0.65, 0.5) * self.prior
-        return text_likeness(text) * float(np.mean(scores)) * shape
+        return text_likeness(text) * fmean(scores) * shape
 
 
 def text_likeness(text: str) -> float:
@@ -89,7 +89,7 @@ def enclosing(quads: Sequence[object]) -> np.ndarray:
 def _rows(words: Sequence[Word]) -> Iterator[Candidate]:
     """A line's words of full size. A long line is a sentence, and no part of it is a plate."""
     heights = [geometry.size_of(word.polygon)[1] for word in words]
-    full = [word for word, height in zip(words, heights, strict=True) if height > _SAME_SIZE * max(heights)]
+    full = [word for word, height in zip(words, heights, strict=True) if height >= _SAME_SIZE * max(heights)]
     if len(full) <= _MOST_WORDS:
         yield Candidate((tuple(full),))
         # A sticker may stand in line with the plate.
@@ -100,30 +100,19 @@ def _rows(words: Sequence[Word]) -> Iterator[Candidate]:
 
 def _may_be_half(words: Sequence[Word]) -> bool:
     """Ornaments and small print above a registration are read too, but not surely."""
-    chars = [char for word in words for char in word.each_char() if char.text.isalnum()]
-    return (
-        1 <= len(chars) <= 7
-        and min(char.score for char in chars) > 0.4
-        and fmean(char.score for char in chars) > 0.8
-    )
+    scores = [char.score for word in words for char in word.each_char() if char.text.isalnum()]
+    return 1 <= len(scores) <= 7 and min(scores) > 0.4 and fmean(scores) > 0.8
 
 
 def _is_over(upper: Candidate, lower: Candidate) -> bool:
     if abs(upper.quad[0, 1] - lower.quad[0, 1]) > 4 * lower.height:
         return False
-    (upper_length, upper_height), (lower_length, lower_height) = map(
-        geometry.size_of, (upper.quad, lower.quad)
-    )
-    along, down = geometry.text_axes(geometry.direction(lower.quad)) @ (
-        lower.quad.mean(0) - upper.quad.mean(0)
-    )
-    gap = down - (upper_height + lower_height) / 2
-    is_same_size = min(upper_height, lower_height) > 0.7 * max(upper_height, lower_height)
-    return (
-        is_same_size
-        and -0.3 < gap / lower_height < 0.7
-        and abs(along) < 0.3 * max(upper_length, lower_length)
-    )
+    axes = geometry.text_axes(geometry.direction(lower.quad))
+    along, down = axes @ (lower.quad.mean(0) - upper.quad.mean(0))
+    gap = (down - (upper.height + lower.height) / 2) / lower.height
+    is_same_size = min(upper.height, lower.height) > 0.7 * max(upper.height, lower.height)
+    is_centred = abs(along) < 0.3 * max(geometry.size_of(row.quad)[0] for row in (upper, lower))
+    return is_same_size and is_centred and -0.3 < gap < 0.7
 
 
 def _near(value: float, usual: float, spread: float) -> float:

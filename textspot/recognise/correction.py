@@ -73,9 +73,7 @@ class Corrector:
     def dictionary(self) -> Dictionary:
         with self._loading:
             if self._loaded is None:
-                self._loaded = (
-                    english() if self.lexicon is None else Dictionary(dict.fromkeys(self.lexicon, 1))
-                )
+                self._loaded = Dictionary(dict.fromkeys(self.lexicon, 1)) if self.lexicon else english()
             return self._loaded
 
     def correct(self, word: Word) -> list[Word]:
@@ -103,7 +101,7 @@ class Corrector:
         is_code = digits and (2 * digits > len(text) or len(text) < 3 or _QUANTITY.fullmatch(text))
         if is_code or not 2 <= len(text) <= _LONGEST:
             return False
-        return any(map(self._is_unsure, chars)) or bool(_odd_twins(text) or self._hole(chars))
+        return any(map(self._is_unsure, chars)) or bool(lookalikes.odd_twins(text) or self._hole(chars))
 
     def _is_unsure(self, char: Char) -> bool:
         other_case = sum(chance for rival, chance in char.rivals if rival == char.text.swapcase())
@@ -121,16 +119,14 @@ class Corrector:
             return budget, chars
         # With a digit that is surely there, it is a code unless its twins alone make it a word.
         twins_only = any(char.text.isdigit() and not self._is_unsure(char) for char in chars)
-        odd, may_change = _odd_twins(text), not twins_only and any(map(self._is_unsure, chars))
+        odd, may_change = lookalikes.odd_twins(text), not twins_only and any(map(self._is_unsure, chars))
         slots = [
             _Slot(char, self._letter_costs(char, may_change, index in odd))
             for index, char in enumerate(chars)
         ]
         best = chars
-        for penalty, variant in [
-            (0.0, slots),
-            *([] if twins_only or text[-1].isdigit() else self._reshaped(slots)),
-        ]:
+        reshaped = () if twins_only or text[-1].isdigit() else self._reshaped(slots)
+        for penalty, variant in [(0.0, slots), *reshaped]:
             costs = np.array([slot.costs for slot in variant])
             if found := self.dictionary.cheapest(costs, budget - penalty):
                 budget, best = found[0] + penalty, _respelt([slot.char for slot in variant], found[1])
@@ -142,9 +138,7 @@ class Corrector:
         own = max(char.score, 1e-3)
         if may_change:
             likely, rest = lookalikes.chances(char)
-            own = max(
-                own, likely.get(char.text.lower(), 0) + likely.get(char.text.upper(), 0) * char.text.isalpha()
-            )
+            own = max(own, sum(likely.get(case, 0) for case in {char.text, char.text.swapcase()}))
             chances += 0 if char.text.isdigit() else rest / 26
             for letter, chance in likely.items():
                 if letter.lower() in alphabet:
@@ -174,10 +168,8 @@ class Corrector:
             beside = slots[max(index - 1, 0)].char
             place = (1, 1.5) if index else (-0.5, 0)
             added = Char(text="", polygon=as_polygon(geometry.portion(beside.polygon, *place)), score=0)
-            yield (
-                settings.fill if index == hole else settings.insert,
-                [*slots[:index], _Slot(added, anything), *slots[index:]],
-            )
+            cost = settings.fill if index == hole else settings.insert
+            yield cost, [*slots[:index], _Slot(added, anything), *slots[index:]]
         text = "".join(slot.char.text.lower()[0] for slot in slots)
         for seen, meant in _REGROUPED.items():
             for match in re.finditer(seen, text):
@@ -214,18 +206,6 @@ class Corrector:
 
 def _text(chars: Sequence[Char]) -> str:
     return "".join(char.text for char in chars)
-
-
-def _odd_twins(text: str) -> set[int]:
-    """Where a twin does not fit among its neighbours: `0PEN`, `HOTEl`, `heIp`; but not `PART1` or `10A`."""
-    patterns = (
-        r"[01]+(?=[^\W\d])",
-        r"(?<=[a-z])I(?![A-Z])",
-        r"(?<=[A-Z]{2})l(?![a-z])",
-        r"(?<![a-z])l(?=[A-Z])",
-        r"^l(?=[dfmnrst])",
-    )
-    return {index for match in re.finditer("|".join(patterns), text) for index in range(*match.span())}
 
 
 def _only(index: int, size: int) -> np.ndarray:

@@ -1,5 +1,6 @@
 """What a character may really be, given how a reader saw it."""
 
+import re
 from collections import defaultdict
 
 from textspot.scene import Char
@@ -10,6 +11,13 @@ TWINS = ("0Oo", "1Il")
 _COUSINS = (
     "0ODQ 0oec 1Ilitj 1ILTJ7 2Zz 3B8 3E 4A 5Ss 6Gb 8BS 9gq CGO EFB FPT HNM KXR PRB UVY UJ UO VW "
     "aoes hbnk mnw nuar ft rt vyu vwx pq dq"
+)
+_ODD_TWINS = re.compile(
+    r"""[01]+(?=[^\W\d])                               # digits before a letter
+      | (?<=[a-z])I(?![A-Z])                           # I among small letters
+      | (?<=[A-Z]{2})l(?![a-z]) | (?<![a-z])l(?=[A-Z]) # l among capitals
+      | ^l(?=[dfmnrst])                                # l before a consonant""",
+    re.VERBOSE,
 )
 
 
@@ -26,6 +34,11 @@ _LOOKALIKES = _neighbours([*TWINS, *_COUSINS.split()])
 
 def twins(char: str) -> str:
     return _TWINS.get(char, "")
+
+
+def odd_twins(text: str) -> set[int]:
+    """Where a twin does not fit among its neighbours: `0PEN`, `EXlT`, `heIp`; but not `PART1`."""
+    return {index for match in _ODD_TWINS.finditer(text) for index in range(*match.span())}
 
 
 def lookalikes(char: str) -> str:
