@@ -59,10 +59,13 @@ def test_results_join_by_path_or_else_by_stem(labels, tmp_path, capsys):
     assert {name: own["hmean"] for name, own in scores["per_image"].items()} == {"a/1": 1, "b/1": 0, "b/2": 1}
 
 
-def test_an_image_without_a_result_is_missed_and_said_so(labels, tmp_path, capsys, caplog):
-    scores = score(capsys, labels, write_results(tmp_path / "out.jsonl", **{"2.jpg": "", "3.jpg": ""}))
-    assert (scores["precision"], scores["recall"], scores["hmean"]) == pytest.approx((1, 1 / 3, 0.5))
-    assert "2 labelled images have no result" in caplog.text and "left out 1 results" in caplog.text
+@pytest.mark.filterwarnings("default")
+def test_an_image_without_a_result_is_missed_and_said_so(labels, tmp_path, capsys):
+    results = write_results(tmp_path / "out.jsonl", **{"2.jpg": "", "3.jpg": ""})
+    assert main(["score", str(labels), str(results)]) == 0
+    out, err = capsys.readouterr()
+    assert "1.0000  0.3333  0.5000  all" in out
+    assert "2 labelled images have no result" in err and "left out 1 results" in err
 
 
 @pytest.mark.parametrize(

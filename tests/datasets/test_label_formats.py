@@ -104,6 +104,7 @@ def test_an_empty_last_column_is_no_part_of_the_words(tmp_path):
         ("gt_1.txt", '10,20,50,40,"A",0.9', "line 1: there are more fields"),
         ("gt_1.txt", f"{QUAD},0.9,A\n" * 3, "a column too many"),
         ("gt_1.txt", '1,2,3,4,"A"\n1,2,3,4,"é"'.encode("cp1252"), "line 2 is not UTF-8"),
+        pytest.param("gt_1.txt", f"{QUAD}\n" * 3001, "more than 3000 labels", id="crowded"),
         ("gt_2.txt", f"{QUAD},A", "there is no image 2"),
         ("1.gt", "0 0 10 20 40 20", "line 1: expected index difficult"),
         ("gt.txt", 'img/1.jpg, "A"\nimg/1.jpg', 'line 2: expected image, "word"'),
@@ -171,8 +172,9 @@ def test_other_kinds(tmp_path, contents, kind, label):
 @pytest.mark.parametrize(("name", "ground", "ink"), [("masks/1.png", 0, 1), ("1_GT.bmp", 255, (200, 0, 90))])
 def test_a_mask_alone_gives_words_of_characters(tmp_path, name, ground, ink):
     mask = np.full((60, 80, 3), ground, np.uint8)
+    colours = {"1_GT.txt": '200 0 90 15 30 10 20 20 40 "F"'} if name.endswith(".bmp") else {}
     mask[20:40, 10:20] = mask[20:40, 23:33] = mask[20:40, 60:70] = ink
-    (sample,) = open_dataset(lay_out(tmp_path, {"1.jpg": None, name: mask})).samples
+    (sample,) = open_dataset(lay_out(tmp_path, {"1.jpg": None, name: mask} | colours)).samples
     assert load_mask(sample.mask).sum() == 600
     assert [(label.polygon[0], len(label.chars)) for label in sample.labels] == [((10, 20), 2), ((60, 20), 1)]
 
@@ -184,10 +186,17 @@ def test_labels_go_with_the_image_in_the_matching_folder(tmp_path):
     assert {s.name: s.labels[0].text for s in samples} == {"images/a/1.jpg": "a", "images/b/1.jpg": "b"}
 
 
-def test_an_image_without_a_label_file_is_left_out_and_an_empty_file_means_no_text(tmp_path, caplog):
-    dataset = open_dataset(lay_out(tmp_path, {"gt_1.txt": "", "1.jpg": None, "2.jpg": None}))
+def test_images_and_labels_may_be_two_zips(tmp_path):
+    for name, contents in ("images", {"1.jpg": None}), ("gt", {"gt_1.txt": QUAD}):
+        shutil.make_archive(tmp_path / "download" / name, "zip", lay_out(tmp_path / name, contents))
+    (sample,) = open_dataset(tmp_path / "download").samples
+    assert (sample.name, sample.labels) == ("images.zip/1.jpg", (Label(BOX),))
+
+
+def test_an_image_without_a_label_file_is_left_out_and_an_empty_file_means_no_text(tmp_path):
+    with pytest.warns(UserWarning, match=r"without labels, such as 2\.jpg"):
+        dataset = open_dataset(lay_out(tmp_path, {"gt_1.txt": "", "1.jpg": None, "2.jpg": None}))
     assert [(sample.name, sample.labels) for sample in dataset.samples] == [("1.jpg", ())]
-    assert "2.jpg" in caplog.text
 
 
 def test_photos_are_free_of_text_only_if_someone_says_so(tmp_path):
@@ -229,7 +238,7 @@ def test_whatever_we_export_is_read_back(tmp_path_factory, suffix, texts):
     words = [Word(text=text, polygon=np.add(BOX, (0, 50 * row))) for row, text in enumerate(texts)]
     path = tmp_path_factory.mktemp("export") / f"results{suffix}"
     export.save([Scene(source="1.jpg", width=99, height=999, lines=arrange(words)).to_record()], path)
-    (entry,) = read_entries(path, as_results=True)[1]
+    (entry,) = read_entries(path, "results")[1]
     assert entry.labels == tuple(Label(word.polygon, word.text) for word in words)
 
 

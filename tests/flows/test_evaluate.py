@@ -152,8 +152,9 @@ def test_the_report_stands_alone_in_a_browser_worst_first(run, tmp_path):
         const all = (selector, show) => [...page.querySelectorAll(selector)].map(show);
         document.body.textContent = encodeURIComponent(JSON.stringify({
           widths: all('img', image => image.naturalWidth), names: all('img', image => image.alt),
-          order: all('article h4', title => title.innerText.split(' ')[0]), wrong: all('.wrong', x => x.innerText),
-          scripts: page.scripts.length, overflow: page.documentElement.scrollWidth > 1200}))"></iframe>"""
+          order: all('article h4', title => title.innerText.split(' ')[0]),
+          wrong: all('.wrong', x => x.innerText),
+          scripts: page.scripts.length, overflow: page.body.scrollWidth > 1200}))"></iframe>"""
     )
     flags = [
         "--headless",

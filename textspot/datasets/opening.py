@@ -1,9 +1,9 @@
 """A data set, from a folder, zip or file as it was published."""
 
-import logging
 import os
 import posixpath
 import re
+import warnings
 from collections.abc import Iterable
 
 from textspot import files
@@ -15,8 +15,6 @@ from textspot.datasets.lists import SampleList
 from textspot.errors import InputError, UsageError
 from textspot.files import Location
 from textspot.inputs import IMAGE_SUFFIXES
-
-logger = logging.getLogger(__name__)
 
 _NO_TEXT = re.compile(r"no[-_ ]?text|negatives|backgrounds", re.IGNORECASE)
 _NOT_LABELS = re.compile(r"(readme|licen[cs]e|copying|thumbs\.db|desktop\.ini|no-text)[^/]*$", re.IGNORECASE)
@@ -44,7 +42,7 @@ def open_dataset(
 
 
 def _open(location: Location) -> Dataset:
-    tree, entries = read_entries(location)
+    tree, entries = read_entries(location, "dataset")
     if entries:
         kind = next((entry.kind for entry in entries if entry.labels), entries[0].kind)
         return Dataset(os.fspath(location), kind, _samples(tree, entries))
@@ -74,7 +72,9 @@ def _samples(tree: Tree, entries: list[Entry]) -> tuple[Sample, ...]:
         if name not in by_name and file not in masks and not is_mask_path(name)
     ]
     if spare:
-        logger.warning("%s: left out %d images without labels, such as %s", tree.root, len(spare), spare[0])
+        warnings.warn(
+            f"{tree.root}: left out {len(spare)} images without labels, such as {spare[0]}", stacklevel=1
+        )
     return tuple(
         Sample(name, entry.image, entry.labels, entry.mask)
         for name, entry in sorted(by_name.items())

@@ -20,9 +20,12 @@ class Overlaps:
     @classmethod
     def of_boxes(cls, labels: np.ndarray, results: np.ndarray) -> "Overlaps":
         """From rows of left, top, right and bottom."""
-        low = np.maximum(labels[:, None, :2], results[:, :2])
-        high = np.minimum(labels[:, None, 2:], results[:, 2:])
-        return cls(np.maximum(high - low, 0).prod(2), _areas(labels), _areas(results))
+        across, down = (
+            np.minimum.outer(labels[:, low + 2], results[:, low + 2])
+            - np.maximum.outer(labels[:, low], results[:, low])
+            for low in (0, 1)
+        )
+        return cls(np.maximum(across, 0) * np.maximum(down, 0), _areas(labels), _areas(results))
 
     @classmethod
     def of_polygons(cls, labels: Sequence[Text], results: Sequence[Text]) -> "Overlaps":

@@ -1,6 +1,6 @@
 """Any tool's result files, scored against label files. The images are not needed."""
 
-import logging
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -8,15 +8,13 @@ import numpy as np
 
 from textspot import files
 from textspot.datasets.formats import masks, read_entries
-from textspot.datasets.formats.tree import Entry, Tree, without_suffix
+from textspot.datasets.formats.tree import Entry, Role, Tree, without_suffix
 from textspot.errors import InputError, UsageError
 from textspot.inputs import IMAGE_SUFFIXES
 from textspot.metrics.overlap import upright_boxes
 from textspot.metrics.protocols import Protocol, check_labels, held_by, protocol_named
 from textspot.metrics.subjects import Found, Truth
 from textspot.metrics.totals import Score, Tally, Totals
-
-logger = logging.getLogger(__name__)
 
 
 def score_files(
@@ -25,9 +23,9 @@ def score_files(
     """The score, and each labelled image's own tally. An image without a result counts as nothing found."""
     rules = protocol_named(protocol)
     try:
-        truths = _entries(labels, rules, as_results=False)
+        truths = _entries(labels, rules, role="labels")
         check_labels(protocol, labels, held_by(truths))
-        submitted = _entries(results, rules, as_results=True)
+        submitted = _entries(results, rules, role="results")
         _check_results(protocol, results, truths, submitted)
         result_of = _join(truths, submitted, results)
         tallies = {truth.name: _tally(rules, truth, result_of.get(truth.name)) for truth in truths}
@@ -39,12 +37,12 @@ def score_files(
     return totals.score(averaged=rules.averaged), tallies
 
 
-def _entries(location: files.Location, rules: Protocol, *, as_results: bool) -> list[Entry]:
-    tree, entries = read_entries(location, as_results=as_results)
+def _entries(location: files.Location, rules: Protocol, role: Role) -> list[Entry]:
+    tree, entries = read_entries(location, role)
     if "masks" in rules.needs and not any(entry.mask for entry in entries):
-        entries = entries if entries and not as_results else list(_bare_masks(tree))
+        entries = entries if entries and role == "labels" else list(_bare_masks(tree))
     if not entries:
-        wanted = "masks" if "masks" in rules.needs else "results" if as_results else "labels"
+        wanted = "masks" if "masks" in rules.needs else role
         raise UsageError(f"{location}: it holds no {wanted} in a known format")
     return entries
 
@@ -89,10 +87,10 @@ def _join(truths: Sequence[Entry], results: Sequence[Entry], location: object) -
         joined[name], *ties = (result for length, result in rivals if length == longest)
         if ties:
             raise UsageError(f"{location}: {name} has two results, {joined[name].name} and {ties[0].name}")
-    if len(joined) < len(results):
-        logger.warning("%s: left out %d results for unlabelled images", location, len(results) - len(joined))
-    if len(joined) < len(truths):
-        logger.warning("%s: %d labelled images have no result", location, len(truths) - len(joined))
+    if spare := len(results) - len(joined):
+        warnings.warn(f"{location}: left out {spare} results for unlabelled images", stacklevel=1)
+    if missing := len(truths) - len(joined):
+        warnings.warn(f"{location}: {missing} labelled images have no result", stacklevel=1)
     return joined
 
 

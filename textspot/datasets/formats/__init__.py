@@ -1,17 +1,26 @@
 """One module per label format. Each has `read(tree)`, which gives the entries that it recognises there."""
 
 from textspot.datasets.formats import chars74k, labelme, masks, records, rows, tagset, word_lists
-from textspot.datasets.formats.tree import Entry, Tree
-from textspot.errors import UsageError
+from textspot.datasets.formats.tree import Entry, Role, Tree
+from textspot.errors import InputError, UsageError
 from textspot.files import Location
 
 READERS = (rows.read, word_lists.read, tagset.read, labelme.read, records.read, chars74k.read)
+# Labels or results in one image. Scoring compares every pair of them.
+MAX_LABELS = 3000
 
 
-def read_entries(location: Location, *, as_results: bool = False) -> tuple[Tree, list[Entry]]:
+def read_entries(location: Location, role: Role) -> tuple[Tree, list[Entry]]:
     """All that a folder, zip or file says about images, whether or not the images are there."""
-    tree = Tree.open(location, as_results=as_results)
-    entries = masks.with_masks(tree, [entry for read in READERS for entry in read(tree)])
+    tree = Tree.open(location, role)
+    entries: list[Entry] = []
+    for read in READERS:
+        entries += read(tree)
+        tree.taken.update(entry.origin for entry in entries)
+    entries = masks.with_masks(tree, entries)
+    for entry in entries:
+        if len(entry.labels) > MAX_LABELS:
+            raise InputError(entry.origin.location, f"{entry.name} has more than {MAX_LABELS} labels")
     examples = {entry.kind: entry.origin for entry in entries if entry.labels}
     if len(examples) > 1:
         kinds = " and ".join(f"{kind} ({origin.location})" for kind, origin in examples.items())

@@ -20,9 +20,8 @@ def read(tree: Tree) -> Iterator[Entry]:
         for number, row in text.numbered_rows(file):
             try:
                 record = json.loads(row)
-                if record.get("page", 1) > 1:
-                    raise ValueError("only an image's first page can be labelled")
-                if "error" not in record or tree.as_results:
+                # Labels and scores are for a file's first page.
+                if (record.get("page") or 1) == 1 and ("error" not in record or tree.as_results):
                     yield _entry(tree, file, record)
             except KeyError as error:
                 raise text.bad_row(file, number, row, f"the record lacks {error}") from error

@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -12,8 +13,9 @@ from textspot.datasets.formats import text
 from textspot.datasets.formats.orientation import as_viewed
 from textspot.datasets.formats.tree import Entry, Tree, is_image
 from textspot.datasets.labels import Kind, Label
-from textspot.files import File
+from textspot.files import File, is_remote
 
+_REQUESTS_AT_ONCE = 16
 _DIGITS = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _NUMBER = f'({_DIGITS}|"{_DIGITS}")'
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
@@ -75,7 +77,10 @@ def read(tree: Tree) -> Iterator[Entry]:
     for _, named in groupby(
         tree.named(".txt", ".gt", ".csv", ".tsv"), lambda item: posixpath.dirname(item[0])
     ):
-        sheets = [(file, text.numbered_rows(file)) for _, file in named]
+        own = [file for _, file in named]
+        with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+            each = pool.map if is_remote(tree.root) else map
+            sheets = list(zip(own, each(text.numbered_rows, own), strict=True))
         layouts = [_layout(tree, file, rows) for file, rows in sheets]
         # One row can pass for either year's: a quadrilateral cut short, or a box whose word is 1,000,000,000.
         votes = Counter(layout for layout, (_, rows) in zip(layouts, sheets, strict=True) if rows)
@@ -89,7 +94,10 @@ def _layout(tree: Tree, file: File, rows: text.Rows) -> Layout | None:
     """None for a text file of another kind, such as a read-me or a list."""
     if file.location.lower().endswith(".gt"):
         return TD500
-    if _stem(file) == "coords":  # where ICDAR 2015 cut each of its words from
+    # ICDAR's notes on where each word was cut from, and on the colours of a mask.
+    if _stem(file) == "coords" or (
+        _stem(file).endswith("_GT") and f"{tree.name_of(file)[:-4]}.bmp" in tree.listing
+    ):
         return None
     votes = Counter(
         next(filter(lambda layout: layout.fits(row), (QUADS, BOXES, PLATES)), None) for _, row in rows[:20]

@@ -5,9 +5,10 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
+from typing import Literal
 
 from textspot import files
 from textspot.datasets.labels import Kind, Label
@@ -17,6 +18,9 @@ from textspot.inputs import IMAGE_SUFFIXES
 
 MASK_FOLDERS = ("mask", "masks", "msk", "binary", "gt")
 MASK_AFFIX = re.compile(r"^gt_|[_.-](?:gt|mask)$", re.IGNORECASE)
+
+# A data set needs its images; labels and results that are only scored do not.
+Role = Literal["dataset", "labels", "results"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,36 +39,51 @@ class Entry:
 
 @dataclass(frozen=True)
 class Tree:
-    """`listing` is what may hold labels; `root` is where their images may be."""
+    """`listing` may hold labels, and `root` their images. A format has recognised the `taken` files."""
 
     root: str
     listing: dict[str, File]
+    role: Role
     is_one_file: bool = False
-    as_results: bool = False
+    taken: set[File] = field(default_factory=set)
 
     @classmethod
-    def open(cls, location: files.Location, *, as_results: bool = False) -> "Tree":
+    def open(cls, location: files.Location, role: Role) -> "Tree":
         listing = dict(files.walk(location))
-        if "" not in listing:
-            return cls(files.at(location).location.rstrip("/"), listing, as_results=as_results)
-        folder, name = os.path.split(listing[""].location)
-        return cls(folder, {name: listing[""]}, is_one_file=True, as_results=as_results)
+        if "" in listing:
+            folder, name = os.path.split(listing[""].location)
+            return cls(folder, {name: listing[""]}, role, is_one_file=True)
+        # ICDAR publishes the images and the labels as two zips.
+        if role == "dataset" and not any(map(is_image, listing)):
+            for name in [name for name in listing if name.lower().endswith(".zip")]:
+                if not isinstance(listing[name], files.ZipMember):
+                    members = files.walk(listing.pop(name).location)
+                    listing |= {f"{name}/{member}": file for member, file in members}
+        return cls(files.at(location).location.rstrip("/"), listing, role)
+
+    @property
+    def as_results(self) -> bool:
+        return self.role == "results"
 
     def named(self, *suffixes: str) -> Iterator[tuple[str, File]]:
-        return ((name, file) for name, file in self.listing.items() if name.lower().endswith(suffixes))
+        for name, file in self.listing.items():
+            if name.lower().endswith(suffixes) and file not in self.taken:
+                yield name, file
 
     def name_of(self, file: File) -> str:
         return posixpath.relpath(file.location, self.root)
 
     def find_image(self, label_file: File, path: str) -> File | None:
         """The image at `path` from the label file; else the nearest with that stem, whatever its suffix."""
-        path = path.replace("\\", "/")
-        direct = files.beside(label_file, path)
+        if self.as_results:
+            return None
+        direct = files.beside(label_file, path.replace("\\", "/"))
         if is_image(path) and (self.name_of(direct) in self.listing or exists(direct)):
-            return direct
-        namesakes = self._images_by_stem.get(stem_of(path), [])
+            return self.listing.get(self.name_of(direct), direct)
+        namesakes = next(filter(None, map(self._images.get, _clues(direct.location))), [])
         ranks = [_kinship(direct.location, image.location) for image in namesakes]
-        nearest = [image for image, rank in zip(namesakes, ranks, strict=True) if rank == max(ranks)]
+        best = max(ranks, default=None)
+        nearest = [image for image, rank in zip(namesakes, ranks, strict=True) if rank == best]
         if len(nearest) > 1:
             names = " and ".join(self.name_of(image) for image in nearest[:2])
             raise InputError(label_file.location, f"it fits both {names}; keep one of them")
@@ -72,19 +91,20 @@ class Tree:
 
     def entry(self, origin: File, path: str, kind: Kind, labels: tuple[Label, ...]) -> Entry:
         """An entry for the image at `path` from its label file."""
-        image = None if self.as_results else self.find_image(origin, path)
+        image = self.find_image(origin, path)
         name = self.name_of(image or files.beside(origin, path.replace("\\", "/")))
         return Entry(name, origin, kind, labels, image)
 
     @cached_property
-    def _images_by_stem(self) -> dict[str, list[File]]:
-        by_stem: dict[str, list[File]] = defaultdict(list)
-        masks: dict[str, list[File]] = defaultdict(list)
-        for name, file in files.walk(self.root) if self.is_one_file else self.listing.items():
-            if is_image(name):
-                (masks if is_mask_path(name) else by_stem)[stem_of(name)].append(file)
-        # A photo of a face mask is still a photo, if a label file has its whole name.
-        return masks | by_stem
+    def _images(self) -> dict[tuple[str, str], list[File]]:
+        photos: dict[tuple[str, str], list[File]] = defaultdict(list)
+        masks: dict[tuple[str, str], list[File]] = defaultdict(list)
+        searched = self.is_one_file and self.role == "dataset"
+        for name, file in files.walk(self.root) if searched else self.listing.items():
+            for clue in _clues(file.location) if is_image(name) else ():
+                (masks if is_mask_path(name) else photos)[clue].append(file)
+        # A photo of a face mask is still a photo, if no other image has its stem.
+        return photos | {clue: found for clue, found in masks.items() if ("", clue[1]) not in photos}
 
 
 def is_image(name: str) -> bool:
@@ -109,6 +129,12 @@ def exists(file: File) -> bool:
         return bool(file.stamp())
     except InputError:
         return False
+
+
+def _clues(location: str) -> list[tuple[str, str]]:
+    """A stem in its folder, in any folder of that name, and anywhere."""
+    folder, stem = posixpath.dirname(location), stem_of(location)
+    return [(folder + "/", stem), (posixpath.basename(folder) or "/", stem), ("", stem)]
 
 
 def _kinship(wanted: str, found: str) -> tuple[int, int, bool]:
