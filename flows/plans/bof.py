@@ -17,11 +17,11 @@ _SCENES, _QUICK_SCENES, _SCENES_PER_BATCH = 800, 120, 50
 _CROPS_PER_BATCH, _PHOTOS_PER_BATCH, _GROUNDS_PER_BATCH = 400, 60, 8
 _VOCABULARY, _COMPONENTS = 300, 124
 # Rows of each class: for the final SVM, and for the first one, the search and --quick.
-_ROWS, _FEW_ROWS = 500, 100
+_ROWS, _FEW_ROWS = 540, 100
 # Few isolated characters are multiplied up to about this many by distortion.
-_ISOLATED, _MAX_COPIES = 12_000, 12
+_ISOLATED, _MAX_COPIES = 20_000, 20
 
-SEARCH = (Kernel(gamma=0.5), Kernel(gamma=1.0), Kernel(gamma=1.6))
+SEARCH = (Kernel(gamma=1.0), Kernel(gamma=1.7), Kernel(gamma=2.8))
 
 
 def plan(request: Request) -> Step:

@@ -16,14 +16,14 @@ from textspot.flows.plans.request import Request
 from textspot.tasks.step import Step
 
 _BATCH = 20
-_SCENES, _QUICK_SCENES = 320, 60
+_SCENES, _QUICK_SCENES = 400, 60
 _GROUNDS_PER_BATCH = 8
 _VARIED_COPIES = 2
 # Rows of each class that one fit holds in memory.
 _ROWS, _QUICK_ROWS = 150_000, 20_000
 
 SEARCH: Mapping[str, Sequence[Boosting]] = {
-    "characters": [Boosting(depth=6, rounds=100, rate=0.2)],
+    "characters": [Boosting(depth=6, rounds=130, rate=0.2)],
     "pairs": [Boosting(depth=6, rounds=60, rate=0.2)],
     "members": [Boosting(depth=6, rounds=80, rate=0.2)],
     "gaps": [Boosting(depth=3, rounds=150, rate=0.1), Boosting(depth=5, rounds=100, rate=0.06)],
@@ -95,7 +95,7 @@ def scene_batches(request: Request) -> Iterator[tuple[int, Step]]:
 
     for spaced, copies, samples in (
         (True, _VARIED_COPIES, request.samples("scenes")),
-        (False, 1, request.samples("lines")),
+        (False, _VARIED_COPIES + 1, request.samples("lines")),
         (False, 0, grounds),
     ):
         for fold in range(FOLDS):

@@ -20,8 +20,8 @@ _SMALLEST_LEVEL = 24
 Pyramid = list[np.ndarray]
 
 # Light multiplies, so on this scale a shadow changes no contrast. The offset keeps dark noise small.
-_LOG_SCALE = np.log1p(np.arange(256) / 40)
-_LOG_SCALE = (_LOG_SCALE * 255 / _LOG_SCALE[-1]).astype(np.float32)
+LOG_SCALE = np.log1p(np.arange(256) / 40)
+LOG_SCALE = (LOG_SCALE * 255 / LOG_SCALE[-1]).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,8 @@ class Layer:
 
     Region i is `pixels[start[i] : start[i] + area[i]]`, as int32 indices into the flattened level.
     `cues` are two numbers per region that only the finder knows, such as its stability. `edges` is an
-    optional uint8 map of edge strength, the size of the level. The classifiers learn from both.
+    optional uint8 map of edge strength, the size of the level. The classifiers learn from both. Contrast
+    is measured on `channel`, a float32 image like `log_grey`, if the regions were not found in grey.
     """
 
     level: int
@@ -39,6 +40,7 @@ class Layer:
     area: np.ndarray
     cues: np.ndarray | None = None
     edges: np.ndarray | None = None
+    channel: np.ndarray | None = None
 
     def region(self, index: int) -> np.ndarray:
         return self.pixels[self.start[index] : self.start[index] + self.area[index]]
@@ -100,11 +102,16 @@ def build_pyramid(working: np.ndarray) -> Pyramid:
 
 def log_scale(image: np.ndarray) -> np.ndarray:
     """A uint8 image as float32 on a logarithmic scale, still from 0 to 255."""
-    return cv2.LUT(image, _LOG_SCALE)
+    return cv2.LUT(image, LOG_SCALE)
 
 
 def log_grey(image: np.ndarray) -> np.ndarray:
     return log_scale(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
+
+
+def redness(image: np.ndarray) -> np.ndarray:
+    """Red and yellow against green and blue, whatever the brightness."""
+    return cv2.transform(log_scale(image), np.array([[1.0, -0.5, -0.5]]))
 
 
 def _halved(image: np.ndarray) -> np.ndarray:

@@ -10,19 +10,19 @@ import cv2
 import numpy as np
 from numba import njit
 
-from textspot.detect.candidates import Layer, Pyramid, log_scale
+from textspot.detect.candidates import LOG_SCALE, Layer, Pyramid, log_grey
 from textspot.stages import Arrays
 
 # Raise it when a feature changes, so that stores measure again.
-VERSION = 1
+VERSION = 3
 FEATURES = (
-    *("level", "cue_a", "cue_b", "size", "aspect", "occupancy", "eccentricity", "solidity"),
+    *("level", "cue_a", "cue_b", "in_colour", "size", "aspect", "occupancy", "eccentricity", "solidity"),
     *("filled_solidity", "filled_ratio", "compactness", "holes", "inner_contour", "convexity", "corners"),
     *("spread", "lopsidedness", "three_fold", "radial_kurtosis", "off_centre", "at_border"),
     *("stroke", "stroke_variance", "stroke_peak", "stroke_to_short", "stroke_to_long", "skeleton_ratio"),
     *("stroke_area_error", "congruency", "congruency_ratio", "gradient", "gradient_variance", "sharpness"),
     *("weak_contour", "one_sided", "two_fold", "four_fold", "strokes_along_axis", "contrast"),
-    *("colour_contrast", "ink_variance", "ground_variance", "ground_slope", "ink_grey", "ink_saturation"),
+    *("ink_variance", "ground_variance", "ground_slope", "ink_grey", "colour_contrast", "ink_saturation"),
 )
 # Columns of `traits`: the ink's and the ground's log RGB, the stroke width and the area in working
 # pixels, and the second harmonic of the contour's normals, which tells how the strokes lie.
@@ -32,7 +32,7 @@ _TRAITS = 10
 CORNERS = 16
 
 _PAD = 2
-_MIN_LENGTH = 7
+_MIN_LENGTH = 4
 _MIN_ASPECT = 0.04
 _STRONG_EDGE = 64
 _COUNT = len(FEATURES)
@@ -48,10 +48,10 @@ def measure(pyramid: Pyramid, layers: Sequence[Layer]) -> Arrays:
     for number, layer in enumerate(layers):
         image = pyramid[layer.level]
         edges = np.zeros(image.shape[:2], np.uint8) if layer.edges is None else layer.edges
-        colour = _padded(image)
+        grey = log_grey(image) if layer.channel is None else layer.channel
         features, traits, outline, index = _measure_layer(
-            log_scale(colour).reshape(-1, 3),
-            log_scale(cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY)).ravel(),
+            _padded(image).reshape(-1, 3),
+            _padded(grey).ravel(),
             _padded(edges).ravel(),
             image.shape[1],
             *(np.ascontiguousarray(array, np.int32) for array in (layer.pixels, layer.start, layer.area)),
@@ -59,6 +59,10 @@ def measure(pyramid: Pyramid, layers: Sequence[Layer]) -> Arrays:
         scale = 2**layer.level
         features[:, 0] = layer.level
         features[:, 1:3] = 0 if layer.cues is None else layer.cues[index]
+        features[:, 3] = layer.channel is not None
+        traits[:, : GROUND.stop] = np.interp(traits[:, : GROUND.stop], np.arange(256), LOG_SCALE)
+        features[:, -2] = np.abs(traits[:, INK] - traits[:, GROUND]).mean(1)
+        features[:, -1] = np.ptp(traits[:, INK], axis=1)
         traits[:, STROKE] *= scale
         traits[:, AREA] *= scale**2
         parts.append(
@@ -121,9 +125,7 @@ def _measure_layer(
                 colour, grey, inside, row, queue, rim, traits[count, 0:3]
             )
             left, top, right, bottom = outline[8, 0], outline[12, 1], outline[0, 0], outline[4, 1]
-            red, green, blue = traits[count, 0], traits[count, 1], traits[count, 2]
             contrast = abs(ink - ground) + 1
-            difference = abs(red - traits[count, 3]) + abs(green - traits[count, 4])
             values = (
                 long,
                 short / long,
@@ -161,14 +163,12 @@ def _measure_layer(
                 four_fold,
                 two_x * axis_x + two_y * axis_y,
                 ink - ground,
-                (difference + abs(blue - traits[count, 5])) / 3,
                 ink_variance / contrast,
                 ground_variance / contrast,
                 ground_slope / contrast,
                 ink,
-                np.float64(max(red, green, blue) - min(red, green, blue)),
             )
-            features[count, 3:] = values
+            features[count, 4:-2] = values
             traits[count, STROKE], traits[count, AREA] = stroke, size
             traits[count, 8], traits[count, 9] = two_x, two_y
             kept[count] = region

@@ -1,4 +1,4 @@
-"""From measured regions to scored words, by four classifiers in turn. Training stops part of the way."""
+"""From measured regions to scored words, by five classifiers in turn. Training stops part of the way."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -6,17 +6,18 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from textspot.detect import lines, pairs
+from textspot.detect import lines, members, pairs
 from textspot.detect.boosting import Trees, probability
 from textspot.detect.words import Placed, Runs
 from textspot.stages import Arrays
 
-CLASSIFIERS = ("characters", "pairs", "gaps", "words")
+CLASSIFIERS = ("characters", "pairs", "members", "gaps", "words")
 
 # Log-odds. They are generous, since the classifier of words and then the reader have the last say.
-MIN_SEED_SCORE = -1.0
-MIN_LINK_SCORE = -0.5
+MIN_SEED_SCORE = 0.0
+MIN_LINK_SCORE = 0.5
 MIN_WORD_SCORE = -1.0
+_MIN_DOT_CHANCE = 0.5
 # A word gives way to a better one that covers this share of the smaller of the two.
 _MAX_SHARED = 0.4
 
@@ -53,14 +54,32 @@ class Grouping:
         return chosen[found], features
 
     @cached_property
-    def placed(self) -> Placed:
+    def chains(self) -> lines.Lines:
         found, features = self.neighbours
         strength = self.classifiers["pairs"].log_odds(features)
         linked = strength > MIN_LINK_SCORE
         accepted = pairs.recover(self.seeds, found[linked])
         chances = probability(self.score), probability(strength[linked])
-        grouped = lines.group(self.outline, chances[0], accepted, found[linked], chances[1])
-        return Placed(self.regions, self.score, grouped)
+        return lines.group(self.outline, chances[0], accepted, found[linked], chances[1])
+
+    @cached_property
+    def applicants(self) -> tuple[np.ndarray, np.ndarray]:
+        """Rows of a chain and a region on its line, and their features."""
+        return members.applicants(self.regions, self.outline, self.score, self.chains)
+
+    @cached_property
+    def membership(self) -> np.ndarray:
+        return probability(self.classifiers["members"].log_odds(self.applicants[1]))
+
+    @property
+    def has_lines(self) -> bool:
+        return bool((self.membership > lines.MIN_MEMBER_CHANCE).any())
+
+    @cached_property
+    def placed(self) -> Placed:
+        return Placed(
+            self.regions, self.score, lines.regroup(self.outline, self.applicants[0], self.membership)
+        )
 
     @cached_property
     def words(self) -> Runs:
@@ -69,13 +88,14 @@ class Grouping:
 
     def best_words(self) -> list[tuple[np.ndarray, float, np.ndarray]]:
         """Each word's polygon, its chance of being text, and its regions in reading order."""
-        if not self.seeds.any():
+        if not self.has_lines:
             return []
-        words, members = self.words, self.placed.lines.members
+        words, regions = self.words, self.placed.lines.members
         score = self.classifiers["words"].log_odds(self.placed.word_features(words))
-        polygons, chance = self.placed.polygons(words).astype(np.float32), probability(score)
+        sure = np.unique(self.applicants[0][self.membership > _MIN_DOT_CHANCE, 1])
+        polygons, chance = self.placed.polygons(words, sure).astype(np.float32), probability(score)
         return [
-            (polygons[word], float(chance[word]), members[words.starts[word] :][: words.sizes[word]])
+            (polygons[word], float(chance[word]), regions[words.starts[word] :][: words.sizes[word]])
             for word in _unshadowed(polygons, chance, np.flatnonzero(score > MIN_WORD_SCORE))
         ]
 
@@ -84,8 +104,8 @@ def _unshadowed(polygons: np.ndarray, chance: np.ndarray, words: np.ndarray) -> 
     areas = {word: cv2.contourArea(polygons[word]) for word in words}
     low, high = polygons.min(1), polygons.max(1)
     kept = np.zeros(len(polygons), bool)
-    # A whole word must beat a piece of itself, however sure the piece is.
-    for word in sorted(words, key=lambda word: -(chance[word] ** 2) * areas[word] ** 0.5):
+    # A whole word must beat a piece of itself that is only a little surer.
+    for word in sorted(words, key=lambda word: -(chance[word] ** 8) * areas[word] ** 0.5):
         near = np.flatnonzero(kept & (low < high[word]).all(1) & (high > low[word]).all(1))
         kept[word] = all(
             cv2.intersectConvexConvex(polygons[word], polygons[other])[0]

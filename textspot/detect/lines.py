@@ -15,11 +15,12 @@ _MAX_HEIGHT_RATIO = 2.6
 _MAX_OVERLAP = 0.45
 # A line is called level unless turning it narrows its band by this share.
 _LEVEL_BIAS = 0.06
+MIN_MEMBER_CHANCE = 0.6
 
 
 class Lines(NamedTuple):
     """Line i is the regions `members[starts[i] : starts[i + 1]]`, in order along the unit vector
-    `along[i]`. `support` is each member's best link within its line.
+    `along[i]`. `support` is the chance that each member belongs there.
     """
 
     members: np.ndarray
@@ -41,8 +42,19 @@ def group(
     regions = np.flatnonzero(accepted)
     regions = regions[np.argsort(owner[regions], kind="stable")]
     bounds = np.flatnonzero(np.diff(owner[regions], prepend=-1, append=-1))
-    members, starts, along = _straighten(outline, chance, regions, bounds)
-    return Lines(members, starts, along, support[members])
+    chosen, starts, along = _straighten(outline[regions], 0.3 + chance[regions], bounds)
+    return Lines(regions[chosen], starts, along, support[regions[chosen]])
+
+
+def regroup(outline: np.ndarray, rows: np.ndarray, chance: np.ndarray) -> Lines:
+    """Lines made anew from `rows` of a line and a region, each with the `chance` that it is a member."""
+    line, regions = rows[chance > MIN_MEMBER_CHANCE].T
+    chance = chance[chance > MIN_MEMBER_CHANCE]
+    bounds = np.flatnonzero(np.diff(line, prepend=-1, append=-1))
+    # Sure and small beats doubtful and large: a coarse level joins letters that a finer one keeps apart.
+    weight = (chance - MIN_MEMBER_CHANCE / 2) ** 4 / np.ptp(outline[regions], axis=1).max(1) ** 0.3
+    chosen, starts, along = _straighten(outline[regions], weight, bounds)
+    return Lines(regions[chosen], starts, along, chance[chosen])
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -133,7 +145,7 @@ def _heading(outline: np.ndarray, regions: np.ndarray) -> float:
 
 
 @njit(cache=True, error_model="numpy")
-def _side_by_side(outline: np.ndarray, chance: np.ndarray, regions: np.ndarray, angle: float) -> np.ndarray:
+def _side_by_side(outline: np.ndarray, weight: np.ndarray, regions: np.ndarray, angle: float) -> np.ndarray:
     """The regions, in order, that cover the line best without overlapping."""
     count = regions.size
     low, high = np.empty(count), np.empty(count)
@@ -147,7 +159,7 @@ def _side_by_side(outline: np.ndarray, chance: np.ndarray, regions: np.ndarray, 
             if high[earlier] - low[here] < _MAX_OVERLAP * narrower and worth[earlier] > worth[here]:
                 worth[here], before[here] = worth[earlier], earlier
         # Less than in proportion to length, so that separate letters beat one blob of them.
-        worth[here] += (0.3 + chance[regions[here]]) * (high[here] - low[here]) ** 0.9
+        worth[here] += weight[regions[here]] * (high[here] - low[here]) ** 0.9
     chosen, at = np.empty(count, np.int64), worth.argmax()
     while at >= 0:
         count -= 1
@@ -155,16 +167,30 @@ def _side_by_side(outline: np.ndarray, chance: np.ndarray, regions: np.ndarray, 
     return chosen[count:]
 
 
+@njit(cache=True, error_model="numpy")
+def _full_height(outline: np.ndarray, weight: np.ndarray, chain: np.ndarray) -> np.ndarray:
+    """The regions that show a line's direction: one for each place on it, and no punctuation."""
+    angle = _axis(outline, chain)[2]
+    chosen = _side_by_side(outline, weight, chain, angle)
+    heights = np.empty(chosen.size)
+    for index, region in enumerate(chosen):
+        top, bottom = extent(outline[region], -math.sin(angle), math.cos(angle))
+        heights[index] = bottom - top
+    return chosen[heights > 0.6 * heights.mean()]
+
+
 @njit(cache=True, nogil=True, error_model="numpy")
-def _straighten(
-    outline: np.ndarray, chance: np.ndarray, regions: np.ndarray, bounds: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _straighten(outline: np.ndarray, weight: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, ...]:
     count = max(bounds.size - 1, 0)
-    members, starts, along = np.empty_like(regions), np.zeros(count + 1, np.int64), np.empty((count, 2))
+    members, starts, along = (
+        np.empty(weight.size, np.int64),
+        np.zeros(count + 1, np.int64),
+        np.empty((count, 2)),
+    )
     for line in range(count):
-        chain = regions[bounds[line] : bounds[line + 1]]
-        angle = _heading(outline, _side_by_side(outline, chance, chain, _axis(outline, chain)[2]))
-        chosen = _side_by_side(outline, chance, chain, angle)
+        chain = np.arange(bounds[line], bounds[line + 1])
+        angle = _heading(outline, _full_height(outline, weight, chain))
+        chosen = _side_by_side(outline, weight, chain, angle)
         starts[line + 1] = starts[line] + chosen.size
         for index, region in enumerate(chosen):
             members[starts[line] + index] = region

@@ -70,13 +70,22 @@ def _zoom(image: np.ndarray, pyramid: Pyramid) -> np.ndarray:
 def _glyph(
     pyramid: Pyramid, layers: Sequence[Layer], regions: Arrays, region: int, zoom: np.ndarray
 ) -> Glyph:
+    """A region is a little fatter than its ink, and may be coarse. So it is cut again, on a finer level."""
     layer = layers[regions["layer"][region]]
     y, x = np.divmod(layer.region(regions["index"][region]), pyramid[layer.level].shape[1])
-    left, top = x.min(), y.min()
-    mask = np.zeros((y.max() - top + 1, x.max() - left + 1), bool)
-    mask[y - top, x - left] = True
-    across, down = (zoom * 2**layer.level).tolist()
-    return Glyph(float(left * across), float(top * down), mask, across)
+    level = max(layer.level - 2, 0)
+    step, left, top = 2 ** (layer.level - level), max(x.min() - 1, 0), max(y.min() - 1, 0)
+    coarse = np.zeros((y.max() - top + 2, x.max() - left + 2), np.uint8)
+    coarse[y - top, x - left] = 1
+    window = pyramid[level][top * step :, left * step :][: len(coarse) * step, : coarse.shape[1] * step]
+    mask = coarse.repeat(step, 0).repeat(step, 1)[: len(window), : window.shape[1]]
+    contrast = regions["traits"][region, features.INK] - regions["traits"][region, features.GROUND]
+    inkiness = cv2.normalize(window @ contrast, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
+    near = cv2.dilate(mask, np.ones((step // 2 * 2 + 1,) * 2, np.uint8))
+    threshold, _ = cv2.threshold(inkiness[cv2.dilate(near, None).view(bool)], 0, 1, cv2.THRESH_OTSU)
+    ink = near.view(bool) & (inkiness > threshold)
+    across, down = (zoom * 2**level).tolist()
+    return Glyph(float(left * step * across), float(top * step * down), ink, across)
 
 
 def _outlined(image: np.ndarray, *groups: tuple[np.ndarray, tuple[int, int, int]]) -> np.ndarray:

@@ -11,7 +11,7 @@ from textspot.stages import Arrays
 _SHEARS = np.linspace(-0.4, 0.4, 9)
 _VARYING = [FEATURES.index(name) for name in ("occupancy", "holes", "solidity", "eccentricity", "three_fold")]
 # Boxes grow by this share of their height and this many pixels: a region ends inside its blurred edge.
-_MARGIN, _MARGIN_PIXELS = 0.02, 0.5
+_MARGIN, _MARGIN_PIXELS = 0.03, 0.5
 
 
 class Runs:
@@ -112,9 +112,12 @@ class Placed:
         angle = np.abs(self.along[words.starts, 1])
         return np.column_stack([self._summary(words, features), lines, words.mean(features), angle])
 
-    def polygons(self, words: Runs) -> np.ndarray:
+    def polygons(self, words: Runs, dots: np.ndarray) -> np.ndarray:
+        """Each word's box. It takes in any of the regions `dots` that is small and sits on a letter."""
         left, right = words.min(self.left), words.max(self.right)
-        top, bottom = words.min(self.top), words.max(self.bottom)
+        boxes = np.column_stack([self.left, self.right, self.top, self.bottom])
+        top = words.min(_dotted_tops(self.regions["outline"][dots].astype(np.float32), self.along, boxes))
+        bottom = words.max(self.bottom)
         margin = _MARGIN * (bottom - top) + _MARGIN_PIXELS
         u = np.array([left - margin, right + margin, right + margin, left - margin])
         v = np.array([top - margin, top - margin, bottom + margin, bottom + margin])
@@ -178,3 +181,18 @@ def _fillers(
                     found[gap, 1] = max(found[gap, 1], (low - high) / (bottom - top))
                     found[gap, 2] = max(found[gap, 2], score[region])
     return found
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _dotted_tops(dots: np.ndarray, along: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    tops = boxes[:, 2].copy()
+    for member in range(len(boxes)):
+        left, right, top, bottom = boxes[member, 0], boxes[member, 1], boxes[member, 2], boxes[member, 3]
+        cosine, sine, height = along[member, 0], along[member, 1], bottom - top
+        for dot in dots if right - left < 0.5 * height else dots[:0]:
+            if left - height / 4 < dot[0, 0] * cosine + dot[0, 1] * sine < right + height / 3:
+                (start, end), (upper, lower) = extent(dot, cosine, sine), extent(dot, -sine, cosine)
+                rounded = 0.6 < (end - start) / (lower - upper) < 1.6 and lower - upper < 0.36 * height
+                if rounded and 0 <= top - lower < 0.28 * height:
+                    tops[member] = min(tops[member], upper)
+    return tops

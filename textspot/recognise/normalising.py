@@ -16,6 +16,9 @@ _MAX_WIDTH = 200 * TEXT_HEIGHT
 _SHEARS = np.arange(-6, 9) / 16
 # Wider than any stroke, so that closing with it leaves the ground and its shadows.
 _WIDEST_STROKE = np.ones((21, 21), np.uint8)
+_NEIGHBOURHOOD = np.ones((1, 25), np.uint8)
+# No letter has less than this share of its word's strongest contrast.
+_FAINTEST = 0.3
 _LUMINANCE = np.array([0.299, 0.587, 0.114], np.float32)
 
 
@@ -34,8 +37,12 @@ class Strip:
         return _project(points, np.linalg.inv(self.to_image))
 
 
-def cut_strip(image: np.ndarray, polygon: np.ndarray, glyphs: Sequence[Glyph] = ()) -> Strip:
-    """The word in `polygon`, upright. Its `glyphs`, if there are any, settle which colour is the ink."""
+def cut_strip(
+    image: np.ndarray, polygon: np.ndarray, glyphs: Sequence[Glyph] = (), *, inverted: bool = False
+) -> Strip:
+    """The word in `polygon`, upright. Its `glyphs`, if there are any, settle which colour is the ink;
+    `inverted` takes the other colour.
+    """
     length, height = geometry.size_of(polygon)
     if min(length, height) < 1:
         polygon = geometry.upright_box(*np.min(polygon, 0), *np.max(polygon, 0) + 1)
@@ -46,8 +53,11 @@ def cut_strip(image: np.ndarray, polygon: np.ndarray, glyphs: Sequence[Glyph] = 
     size = width + 2 * MARGIN, TEXT_HEIGHT + 2 * MARGIN
     grey = _best_grey(geometry.rectify(image, frame, *size))
     to_image = cv2.getPerspectiveTransform(geometry.upright_box(0, 0, *size), frame)
-    if _ink_is_light(grey, _glyph_points(glyphs, np.linalg.inv(to_image))):
+    to_strip = np.linalg.inv(to_image)
+    if _ink_is_light(grey, _glyph_points(glyphs, to_strip)) != inverted:
         grey = -grey
+    if (frame < 0).any() or (frame > image.shape[1::-1]).any():
+        _blank_outside(grey, _project(geometry.upright_box(0, 0, *image.shape[1::-1]), to_strip))
     return Strip(grey, _ink(grey), to_image)
 
 
@@ -111,16 +121,30 @@ def _ink_is_light(grey: np.ndarray, ink_points: np.ndarray) -> bool:
     return bool(2 * inside.mean() > ground + np.median(inside))
 
 
+def _blank_outside(grey: np.ndarray, picture: np.ndarray) -> None:
+    """Past the picture's edge there is only ground, however the letters that touch it would go on."""
+    seen = np.zeros(grey.shape, np.uint8)
+    cv2.fillConvexPoly(seen, np.rint(16 * (picture - 0.5)).clip(-1e8, 1e8).astype(np.int32), 1, shift=4)
+    ground = cv2.blur(cv2.dilate(grey, _WIDEST_STROKE), (9, 9))
+    inside = grey[MARGIN:-MARGIN, MARGIN:-MARGIN]
+    # The brightest pixel near by is a little brighter than the ground.
+    np.maximum(grey, ground - 0.6 * inside.std(), out=grey, where=seen == 0)
+
+
 def _ink(grey: np.ndarray) -> np.ndarray:
     depth = cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, _WIDEST_STROKE, borderType=cv2.BORDER_REPLICATE)
     inside = (slice(MARGIN, -MARGIN),) * 2
-    depth = cv2.convertScaleAbs(depth, alpha=255 / max(float(depth[inside].max()), 1))
+    # Glare and shade change the contrast along a word, so each column is measured against its neighbours.
+    deepest = depth[MARGIN + 3 : -MARGIN - 3].max(0, keepdims=True)
+    contrast = cv2.blur(cv2.dilate(deepest, _NEIGHBOURHOOD), (9, 1))
+    depth = cv2.convertScaleAbs(depth / np.maximum(contrast, max(_FAINTEST * deepest.max(), 1)), alpha=255)
     threshold, _ = cv2.threshold(depth[inside], 0, 255, cv2.THRESH_OTSU)
-    count, labels = cv2.connectedComponents((depth > threshold).view(np.uint8))
+    dark = depth > threshold
+    count, labels = cv2.connectedComponents(dark.view(np.uint8))
     # What lies mostly outside the box belongs to the next line, the next word or the sign's frame.
-    own = np.bincount(labels[inside].ravel(), minlength=count) > 0.45 * np.bincount(labels.ravel())
-    own[0] = False
-    near = (slice(MARGIN - 2, 2 - MARGIN),) * 2
+    own = np.bincount(labels[inside].ravel(), minlength=count) > 0.5 * np.bincount(labels.ravel())
+    own[labels[MARGIN + 12 : -MARGIN - 12, MARGIN + 4 : -MARGIN - 4]] = True
+    near = (slice(MARGIN - 1, 1 - MARGIN),) * 2
     ink = np.zeros(grey.shape, bool)
-    ink[near] = own[labels[near]]
+    ink[near] = own[labels[near]] & dark[near]
     return ink

@@ -15,8 +15,9 @@ from textspot.detect.grouping import Grouping
 from textspot.detect.learning.truth import label_regions
 from textspot.stages import Arrays
 
+_MAX_SKEW = 0.35  # the sine of 20°
 _Rows = tuple[np.ndarray, np.ndarray]
-_PER_REGION = ("features", "traits", "outline", "label", "word", "line")
+_PER_REGION = ("features", "traits", "outline", "label", "member", "word", "line", "upright")
 
 
 def find_maps(scenes: Arrays, finder: Finder, learnt: Arrays | None = None) -> Arrays:
@@ -45,7 +46,7 @@ def later_examples(name: str, regions: Arrays, fold: int, **earlier: Arrays) -> 
         Grouping(dict(zip(_PER_REGION, scene, strict=True)), classifiers)
         for scene in zip(*columns, strict=True)
     ]
-    rows = [_ROWS[name](scene) for scene in scenes if scene.seeds.any()]
+    rows = [_ROWS[name](scene) for scene in scenes if name in ("pairs", "members") or scene.has_lines]
     if not rows:
         return {"features": np.empty((0, 0), np.float16), "label": np.empty(0, np.int8)}
     values, label = (np.concatenate(column) for column in zip(*rows, strict=True))
@@ -58,6 +59,22 @@ def _pair_rows(scene: Grouping) -> _Rows:
     together = line[:, 0] == line[:, 1]
     apart = (label == 0).any(1) | ((line >= 0).all(1) & ~together)
     return values, np.select([apart, together & (label == 1).all(1)], [0, 1], -1)
+
+
+def _member_rows(scene: Grouping) -> _Rows:
+    """A chain stands for the true line that most of its text lies on. One with no text teaches little."""
+    (rows, values), chains = scene.applicants, scene.chains
+    true_line = np.full(len(chains.along), -1)
+    for chain, regions in enumerate(np.split(chains.members, chains.starts[1:])[:-1]):
+        if (on_text := scene.regions["line"][regions[scene.regions["label"][regions] == 1]]).size:
+            true_line[chain] = np.bincount(on_text).argmax()
+    member, line, meant = (
+        scene.regions["member"][rows[:, 1]],
+        scene.regions["line"][rows[:, 1]],
+        true_line[rows[:, 0]],
+    )
+    label = np.where((line >= 0) & (line != meant), 0, member)
+    return values, np.where((meant < 0) & (np.arange(len(rows)) % 4 > 0), -1, label)
 
 
 def _gap_rows(scene: Grouping) -> _Rows:
@@ -73,17 +90,26 @@ def _gap_rows(scene: Grouping) -> _Rows:
 
 
 def _word_rows(scene: Grouping) -> _Rows:
+    """A word is right if it lies on text, runs the text's way and is as tall as the text."""
     placed, words = scene.placed, scene.words
-    label, line = (scene.regions[name][placed.lines.members] for name in ("label", "line"))
+    label, line, upright = (
+        scene.regions[name][placed.lines.members] for name in ("label", "line", "upright")
+    )
     widths = placed.right - placed.left
     text, stray = (words.sum(widths * (label == value)) / words.sum(widths) for value in (1, 0))
-    crosses_lines = words.max(line) > words.min(np.where(line < 0, line.max(), line))
-    wrong = (stray > 0.5) | (crosses_lines & (text > 0.5) & (words.sizes < 6))
-    return placed.word_features(words), np.select([wrong, text > 0.6], [0, 1], -1)
+    true_heights = np.hypot(*upright.T)
+    askew = np.abs((upright * placed.along).sum(1)) > _MAX_SKEW * true_heights
+    height = (words.max(placed.bottom) - words.min(placed.top)) / (words.max(true_heights) + 1e-3)
+    on_text = words.max(line) >= 0
+    misfit = on_text & (
+        (height < 0.45) | (height > 1.5) | ((words.mean(askew * 1.0) > 0.5) & (words.sizes > 1))
+    )
+    return placed.word_features(words), np.select([(stray > 0.5) | misfit, text > 0.6], [0, 1], -1)
 
 
 _ROWS: Mapping[str, Callable[[Grouping], _Rows]] = {
     "pairs": _pair_rows,
+    "members": _member_rows,
     "gaps": _gap_rows,
     "words": _word_rows,
 }

@@ -19,7 +19,7 @@ from textspot.recognise.normalising import cut_strip
 from textspot.scene import Word, as_polygon
 from textspot.stages import Arrays
 
-_STYLE = SceneStyle(smallest=14, largest=170, blocks=7, turned=0.4, max_angle=70, foreign=0.05, clutter=8)
+_STYLE = SceneStyle(smallest=14, largest=170, blocks=7, turned=0.4, max_angle=70, foreign=0.15, clutter=8)
 _RENDERED_SIZE = 800, 600
 # In the map of ink: a pixel that is neither text nor ground for certain.
 UNSURE = -1

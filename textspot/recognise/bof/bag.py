@@ -9,7 +9,7 @@ from textspot.recognise.bof.windows import PATCH
 from textspot.stages import Arrays
 
 # Raise it when `describe` changes, so that stores describe again.
-VERSION = 1
+VERSION = 2
 BINS = 8
 # Histograms of oriented congruency are pooled on a grid of every second pixel.
 GRID = PATCH // 2
@@ -17,9 +17,10 @@ DESCRIPTOR = 4 * 4 * BINS
 # Visual words are counted in this many zones each way, so that `b` and `q` differ.
 ZONES = 3
 
-_BANDS = Bands(coarsest=2.0, count=2, ratio=0.4)
+_BANDS = Bands(coarsest=1.2, count=2, ratio=0.4)
 _NOISE = 3.0
 _CONTOUR = 0.3
+_BAG_WEIGHT = 0.5
 _CHUNK = 256
 
 
@@ -36,7 +37,7 @@ def describe(patches: np.ndarray) -> Arrays:
         signal = congruency.signal
         # Congruency alone gives faint clutter the weight of ink, and a stroke's middle has no orientation.
         weight = congruency.strength * np.sqrt(signal.odd_x**2 + signal.odd_y**2)
-        _pool(weight, signal.orientation * np.float32(BINS / np.pi), cells[chunk], contour[chunk])
+        _pool(weight, (signal.direction + np.pi) * (BINS / (2 * np.pi)), cells[chunk], contour[chunk])
     return {"cells": cells, "contour": contour}
 
 
@@ -47,7 +48,7 @@ def descriptors(described: Arrays) -> tuple[np.ndarray, np.ndarray]:
 
 
 def histograms(described: Arrays, vocabulary: np.ndarray) -> np.ndarray:
-    """For each patch, two unit vectors end to end: its bag of words, and the cells of the whole patch."""
+    """For each patch, two vectors end to end: its bag of words, and the cells of the whole patch."""
     cells, contour, words = described["cells"], described["contour"], vocabulary.astype(np.float32)
     bags = np.zeros((len(cells), ZONES, ZONES, len(words)), np.float32)
     for start in range(0, len(cells), _CHUNK // 8):
@@ -58,9 +59,9 @@ def histograms(described: Arrays, vocabulary: np.ndarray) -> np.ndarray:
         _count(points, nearness.argmax(1), bags[chunk])
     coarse = cells.reshape(-1, GRID // 2, 2, GRID // 2, 2, BINS)[:, :, 0].astype(np.float32)
     coarse += cells[:, 1::2].reshape(coarse.shape)
-    return np.column_stack([_unit(np.sqrt(bags)), _unit(coarse[:, :, :, 0] + coarse[:, :, :, 1])]).astype(
-        np.float16
-    )
+    return np.column_stack(
+        [_BAG_WEIGHT * _unit(np.sqrt(bags)), _unit(coarse[:, :, :, 0] + coarse[:, :, :, 1])]
+    ).astype(np.float16)
 
 
 def _unit(arrays: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ ALPHABET = string.digits + string.ascii_uppercase + string.ascii_lowercase + ".,
 # The class of clutter, of part of a character and of two together.
 NOT_A_CHARACTER = len(ALPHABET)
 _SAME_IN_BOTH_CASES = "cikopsuvwxyz"
-_SHAPE_WEIGHT = 0.6
+_SHAPE_WEIGHT = 0.45
 # Features are whole numbers, this many to the unit, so that support vectors take a byte each.
 UNIT = 160
 

@@ -13,12 +13,14 @@ Window = tuple[int, int]
 # The state before a word's first character and after its last.
 _EDGE = len(ALPHABET)
 _FLOOR = 1e-5
+_UNSEEN = 8.0
 # How much the pairs of letters in the training words count against the classifier.
-CONTEXT_WEIGHT = 0.5
+_CONTEXT_WEIGHT = 0.8
 # In log-probability: the reward for each character, and the cost of passing over a square of solid ink
 # as tall as the word.
-CHARACTER_BONUS = 0.3
-SKIP_COST = 25.0
+_CHARACTER_BONUS = 0.3
+_SKIP_COST = 40.0
+_SLIVER = 0.1
 
 
 def count_pairs(words: Iterable[str]) -> np.ndarray:
@@ -34,6 +36,10 @@ def count_pairs(words: Iterable[str]) -> np.ndarray:
     for word in words:
         text += [*(ALPHABET.index(char) for char in word if char in ALPHABET), _EDGE]
 
+    if len(text) == 1:
+        # Characters that were only ever seen alone are read alone.
+        return -_UNSEEN * np.outer(kind < 4, kind < 4).astype(np.float16)
+
     def association(group: np.ndarray, smoothing: float) -> np.ndarray:
         counts = np.zeros((group.max() + 1,) * 2)
         np.add.at(counts, (group[text[:-1]], group[text[1:]]), 1)
@@ -42,8 +48,10 @@ def count_pairs(words: Iterable[str]) -> np.ndarray:
             np.ix_(group, group)
         ]
 
-    cased = np.isin(kind, (1, 2))
-    return (association(letter, 0.1) + association(kind, 0.02) * np.outer(cased, cased)).astype(np.float16)
+    # The classifier saw every character about as often as every other; words do not.
+    seen = np.bincount(letter[text], minlength=_EDGE + 1)[letter] / np.where(kind == 0, 10, 1) + 1
+    frequency = np.where(kind < 3, np.log(seen / seen[:_EDGE].mean()).clip(-2, 2), 0)
+    return (association(letter, 0.1) + association(kind, 0.02) + frequency).astype(np.float16)
 
 
 def best_reading(
@@ -51,7 +59,7 @@ def best_reading(
 ) -> list[tuple[int, int]]:
     """The index of each chosen window, and of its character. `windows` are in order of their ends."""
     path, _ = _viterbi(
-        *_lattice(slices, windows, chances[:, :_EDGE]), CONTEXT_WEIGHT * pairs.astype(np.float64)
+        *_lattice(slices, windows, chances[:, :_EDGE]), _CONTEXT_WEIGHT * pairs.astype(np.float64)
     )
     return [(window, char) for window, char in path.tolist()]
 
@@ -67,8 +75,13 @@ def align(slices: Slices, windows: Sequence[Window], chances: np.ndarray, text: 
 
 
 def _lattice(slices: Slices, windows: Sequence[Window], chances: np.ndarray) -> tuple[np.ndarray, ...]:
-    scores = np.log(chances.astype(np.float64) + _FLOOR) + CHARACTER_BONUS
-    return np.array(windows), scores, -0.1 - SKIP_COST * slices.ink / slices.height**2
+    scores = np.log(chances.astype(np.float64) + _FLOOR) + _CHARACTER_BONUS
+    skips = _SKIP_COST * slices.ink / slices.height**2
+    # A sliver at either end is often a neighbour that the box has clipped.
+    for end in (0, -1):
+        own = slices.piece == slices.piece[end]
+        skips[own] *= _SLIVER if np.ptp(slices.boxes[own][:, [0, 2]]) < 0.3 * slices.height else 1
+    return np.array(windows), scores, -0.1 - skips
 
 
 @njit(cache=True, nogil=True)

@@ -20,6 +20,8 @@ _STYLE = SceneStyle(smallest=13, largest=60, blocks=10, turned=0.1, clutter=2)
 _SCENE_SIZE = 512, 384
 # A window is a character if their spans overlap this much, and is none if under the second figure.
 _MATCH, _MISMATCH = 0.7, 0.62
+# The reader tries both colours as ink, so it must know the spaces between letters for what they are.
+_INVERTED_SHARE = 0.15
 _WRONG_WINDOWS_PER_CHARACTER = 0.5
 # Words that the first classifier finds less likely than this, per character, are taken as misaligned.
 _MIN_ALIGNED_CHANCE = 0.12
@@ -39,6 +41,9 @@ def rendered(fonts: Sequence[Font], grounds: Sequence[Sample], count: int, seed:
             corners = slices.strip.from_image(np.array([char.polygon for char in label.chars]))
             rows.append(_matched(rng, slices, corners, [char.text for char in label.chars]))
             texts.append(label.text)
+            if rng.random() < _INVERTED_SHARE:
+                inverted = slice_strip(cut_strip(scene.image, np.array(label.polygon), inverted=True))
+                rows.append(_not_characters(rng, inverted))
         rows += _clutter(rng, scene.image, scene.char_map > 0)
     return _arrays(rows, texts)
 
@@ -53,17 +58,10 @@ def isolated(samples: Sequence[Sample], copies: int, seed: Sequence[int]) -> Arr
             continue
         image = _load(sample)
         slices = _slices(image, _whole(image))
-        crop = np.array(
-            [MARGIN, MARGIN, slices.strip.grey.shape[1] - MARGIN, MARGIN + TEXT_HEIGHT], np.float32
-        )
-        ink = slices.boxes_of([(0, len(slices.piece) - 1)])[0]
-        trusted = np.prod(ink[2:] - ink[:2]) > 0.4 * np.prod(crop[2:] - crop[:2])
-        boxes = np.repeat([ink if trusted else crop], copies, axis=0)
-        boxes[1:] += rng.normal(0, 0.03, (copies - 1, 4)) * np.tile(boxes[0, 2:] - boxes[0, :2], 2)
-        warps = (
-            np.eye(2)
-            + rng.normal(0, 0.1, (copies, 2, 2)) * [[0, 1], [0.7, 0]] * (np.arange(copies) > 0)[:, None, None]
-        )
+        boxes = np.repeat([_central_box(slices)], copies, axis=0)
+        boxes[1:] += rng.normal(0, 0.05, (copies - 1, 4)) * np.tile(boxes[0, 2:] - boxes[0, :2], 2)
+        warps = np.eye(2) + rng.normal(0, 1, (copies, 2, 2)) * [[0, 0.17], [0.11, 0]]
+        warps[0] = np.eye(2)
         rows.append(
             (
                 cut_patches(slices.strip, boxes, warps),
@@ -72,6 +70,18 @@ def isolated(samples: Sequence[Sample], copies: int, seed: Sequence[int]) -> Arr
             )
         )
     return _arrays(rows, [])
+
+
+def _central_box(slices: Slices) -> np.ndarray:
+    """The crop's own character, without what shows of its neighbours."""
+    width = slices.strip.grey.shape[1] - 2 * MARGIN
+    middle = MARGIN + np.array([0.1 * width, 0.08 * TEXT_HEIGHT, 0.9 * width, 0.92 * TEXT_HEIGHT], np.float32)
+    runs = slices.pieces()
+    boxes = slices.boxes_of([(first, last) for first, _ in runs for _, last in runs if first <= last])
+    fit = _overlaps(boxes, middle[None])[:, 0] * np.minimum(
+        (boxes[:, 3] - boxes[:, 1]) / (0.7 * TEXT_HEIGHT), 1
+    )
+    return boxes[fit.argmax()] if fit.max() > 0.4 else middle
 
 
 def aligned(samples: Sequence[Sample], weights: Arrays, seed: Sequence[int]) -> Arrays:
@@ -149,9 +159,13 @@ def _clutter(rng: Generator, image: np.ndarray, text: np.ndarray) -> Iterator[_R
         height = int(rng.integers(12, 70))
         left, top = (int(rng.integers(0, size - 2 * height)) for size in image.shape[1::-1])
         if not text[top : top + height, left : left + 2 * height].any():
-            slices = _slices(image, geometry.upright_box(left, top, left + 2 * height, top + height))
-            boxes = rng.permutation(slices.boxes_of(slices.windows()))[:3]
-            yield cut_patches(slices.strip, boxes), slices.shapes(boxes), np.full(len(boxes), NOT_A_CHARACTER)
+            box = geometry.upright_box(left, top, left + 2 * height, top + height)
+            yield _not_characters(rng, _slices(image, box))
+
+
+def _not_characters(rng: Generator, slices: Slices) -> _Rows:
+    boxes = rng.permutation(slices.boxes_of(slices.windows()))[:3]
+    return cut_patches(slices.strip, boxes), slices.shapes(boxes), np.full(len(boxes), NOT_A_CHARACTER)
 
 
 def _jittered(rng: Generator, polygon: np.ndarray) -> np.ndarray:

@@ -24,7 +24,7 @@ _SHARPNESSES = np.arange(1.5, 8.1, 0.5)
 class Kernel:
     """A higher `gamma` or `penalty` follows the examples more closely, and generalises less."""
 
-    gamma: float = 1.0
+    gamma: float = 1.7
     penalty: float = 5.0
 
 

@@ -17,18 +17,32 @@ from textspot.scene import Char, Word, as_polygon
 from textspot.stages import Arrays
 
 # A piece of ink that is this surely a character is not cut or joined.
-SURE = 0.85
-# A word read with less confidence is tried upside down, if the detector is sure of it or it is steep.
-_DOUBTFUL = 0.55
-_STEEP = 60
-_TURNING_MARGIN = 0.15
-_UNREADABLE = 0.2
-# The reader's confidence above or below even counts this much against the detector's log-odds.
-VOTE_WEIGHT = 6.0
-EVEN_CONFIDENCE = 0.62
+_SURE = 0.85
+# A word is tried upside down if it is steep, or if the detector is sure of it and the reader is not.
+_DOUBTFUL = 0.9
+_STEEP = 0.5  # the cosine of 60°
+# Text is taken to be upright by as much as this many characters' worth of confidence.
+_UPRIGHT_VOTES = 1.5
+# How much more confident a second attempt must be.
+_TURNING_MARGIN, _INVERTING_MARGIN = 0.2, 0.25
+_UNREADABLE = 0.45
+# The reader's vote is added to the detector's log-odds. It is bounded below, since text in another
+# script reads as badly as clutter does.
+_VOTE_WEIGHT, _EVEN_CONFIDENCE, _MAX_VETO = 6.0, 0.78, 1.3
+# Clutter often passes for a stem or for one or two letters; each letter short of three costs this much.
+_SHORT_WORD_COST = 0.7
+_STEMS = "Il1"
 _RIVALS = 4
 # Words read together; it bounds the memory for a dense page.
 _BATCH = 64
+_ALIKE = [
+    [
+        index
+        for index, other in enumerate(ALPHABET)
+        if other.upper() == char.upper() or any({char, other} <= set(twins) for twins in ("0Oo", _STEMS))
+    ]
+    for char in ALPHABET
+]
 
 
 @dataclass
@@ -50,7 +64,7 @@ class _Attempt:
     def doubtful_windows(self) -> list[Window]:
         doubtful = np.zeros(len(self.slices.piece), bool)
         for (first, last), chances in self.judged.items():
-            doubtful[first : last + 1] = _caseless(chances, int(chances[:NOT_A_CHARACTER].argmax())) < SURE
+            doubtful[first : last + 1] = _caseless(chances, int(chances[:NOT_A_CHARACTER].argmax())) < _SURE
         whole = set(self.judged)
         starts, ends = {first for first, _ in whole}, {last for _, last in whole}
         return [
@@ -68,20 +82,46 @@ class BofReader:
         self._classifier, self._pairs = CharacterClassifier(weights), weights["pairs"]
 
     def read(self, image: np.ndarray, words: Sequence[LocatedWord]) -> list[Word]:
-        upright = [_attempt(image, word, word.polygon) for word in words]
-        self._read(upright, _staged)
-        retried = [index for index, word in enumerate(words) if _worth_turning(word, upright[index])]
-        turned = [
-            _attempt(image, words[index], geometry.turned_over(words[index].polygon)) for index in retried
+        best = [_attempt(image, word) for word in words]
+        self._read(best, _staged)
+        # Without glyphs, which colour is the ink was a guess.
+        guessed = [
+            index for index, word in enumerate(words) if not word.glyphs and best[index].confidence < _SURE
         ]
-        self._read(turned, bag.describe)
-        best = list(upright)
-        for index, attempt in zip(retried, turned, strict=True):
-            margin = 0 if _steep(attempt.polygon) else _TURNING_MARGIN
-            if attempt.confidence > max(upright[index].confidence + margin, _DOUBTFUL):
+        for index, attempt in self._retry(image, words, guessed, inverted=True).items():
+            if attempt.confidence > best[index].confidence + _INVERTING_MARGIN:
                 best[index] = attempt
+        self._turn_upright(image, words, best)
         read = (_word(word, attempt) for word, attempt in zip(words, best, strict=True))
         return [word for word in read if word]
+
+    def _turn_upright(self, image: np.ndarray, words: Sequence[LocatedWord], best: list[_Attempt]) -> None:
+        """A word upside down often reads as something, so all the words vote on which way the text runs."""
+        alongs = np.array([geometry.direction(word.polygon) for word in words]).reshape(-1, 2)
+        doubtful = [
+            index
+            for index, attempt in enumerate(best)
+            if alongs[index, 0] < _STEEP
+            or (attempt.confidence < _DOUBTFUL and words[index].score > 0.7 and len(attempt.path) > 2)
+        ]
+        turned = self._retry(image, words, doubtful, turned=True)
+        heading = np.array([_UPRIGHT_VOTES, 0])
+        for index, attempt in enumerate(best):
+            lead = attempt.confidence - (turned[index].confidence if index in turned else _DOUBTFUL)
+            heading += alongs[index] * lead * len(attempt.path) * (index in turned or lead > 0)
+        agreement = alongs @ heading / max(math.hypot(*heading), _UPRIGHT_VOTES)
+        outvoted = [index for index in np.flatnonzero(agreement < 0).tolist() if index not in turned]
+        for index, attempt in (turned | self._retry(image, words, outvoted, turned=True)).items():
+            needed = best[index].confidence + _TURNING_MARGIN * agreement[index]
+            if attempt.confidence > max(needed, _SURE if agreement[index] > 0.5 else 0):
+                best[index] = attempt
+
+    def _retry(
+        self, image: np.ndarray, words: Sequence[LocatedWord], chosen: list[int], **how: bool
+    ) -> dict[int, _Attempt]:
+        attempts = {index: _attempt(image, words[index], **how) for index in chosen}
+        self._read(list(attempts.values()), bag.describe)
+        return attempts
 
     def _read(self, attempts: list[_Attempt], describe: Callable[[np.ndarray], Arrays]) -> None:
         self._judge(attempts, [attempt.slices.pieces() for attempt in attempts], describe)
@@ -109,8 +149,11 @@ class BofReader:
             attempt.judged |= {window: next(chances) for window in own}
 
 
-def _attempt(image: np.ndarray, word: LocatedWord, polygon: np.ndarray) -> _Attempt:
-    return _Attempt(polygon, slice_strip(deshear(cut_strip(image, polygon, word.glyphs))))
+def _attempt(
+    image: np.ndarray, word: LocatedWord, *, turned: bool = False, inverted: bool = False
+) -> _Attempt:
+    polygon = geometry.turned_over(word.polygon) if turned else word.polygon
+    return _Attempt(polygon, slice_strip(deshear(cut_strip(image, polygon, word.glyphs, inverted=inverted))))
 
 
 def _staged(patches: np.ndarray) -> Arrays:
@@ -118,31 +161,24 @@ def _staged(patches: np.ndarray) -> Arrays:
 
 
 def _caseless(chances: np.ndarray, char: int) -> float:
-    alike = {"0": "0Oo", "O": "0Oo", "1": "1Il", "I": "1Iil", "L": "Ll"}.get(ALPHABET[char].upper())
-    alike = "1Il" if ALPHABET[char] == "l" else alike or {ALPHABET[char].upper(), ALPHABET[char].lower()}
-    return min(1.0, float(sum(chances[ALPHABET.index(other)] for other in alike)))
+    """The chance of a character or of one that only its neighbours can tell from it."""
+    return min(1.0, float(chances[_ALIKE[char]].sum()))
 
 
-def _steep(polygon: np.ndarray) -> bool:
-    return abs(geometry.angle_of(polygon)) > _STEEP
-
-
-def _worth_turning(word: LocatedWord, attempt: _Attempt) -> bool:
-    if _steep(word.polygon):
-        return True
-    return attempt.confidence < _DOUBTFUL and word.score > 0.7 and len(attempt.path) > 2
+def _vote(attempt: _Attempt) -> float:
+    letters = sum(ALPHABET[char].isalnum() and ALPHABET[char] not in _STEMS for _, char in attempt.path)
+    vote = _VOTE_WEIGHT * (attempt.confidence - _EVEN_CONFIDENCE) - _SHORT_WORD_COST * max(3 - letters, 0)
+    return max(vote, -_MAX_VETO)
 
 
 def _word(located: LocatedWord, attempt: _Attempt) -> Word | None:
     confidence = attempt.confidence
     # A detector that is certain, as for a cropped word, is not overruled.
-    if located.score < 1:
-        evidence = VOTE_WEIGHT * (confidence - EVEN_CONFIDENCE)
-        if math.log(max(located.score, 1e-6) / (1 - located.score)) + evidence < 0:
-            return None
+    if located.score < 1 and math.log(max(located.score, 1e-6) / (1 - located.score)) + _vote(attempt) < 0:
+        return None
     polygon = as_polygon(attempt.polygon)
     glyphs = located.glyphs if attempt.polygon is located.polygon else located.glyphs[::-1]
-    if (confidence < _UNREADABLE and len(attempt.path) > 1) or not attempt.slices.strip.ink.any():
+    if (confidence < _UNREADABLE and located.score < 1) or not attempt.slices.strip.ink.any():
         return Word(text="", polygon=polygon, score=located.score, glyphs=glyphs)
     boxes = attempt.slices.boxes_of([window for window, _ in attempt.path])
     quads = attempt.slices.strip.in_image(boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]])

@@ -1,6 +1,7 @@
 """Where a word may be cut into characters, and the patch that each guess is judged by."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -15,7 +16,7 @@ _MAX_STRETCH = 2.0
 # In heights of the word's ink.
 _MIN_SLICE = 0.14
 _MAX_WIDTH = 1.7
-_MAX_CRACK = 0.16
+_MAX_CRACK = 0.4
 _MAX_SLICES = 5
 _MIN_INK = 4
 
@@ -94,7 +95,7 @@ def slice_strip(strip: Strip) -> Slices:
     boxes, pieces = [], []
     for piece, (start, end) in enumerate(runs):
         cuts = [start, *(start + neck for neck in _necks(thickness[start:end], least)), end]
-        boxes += [(a, tops[a:b].min(), b, bottoms[a:b].max()) for a, b in zip(cuts, cuts[1:], strict=False)]
+        boxes += [(a, tops[a:b].min(), b, bottoms[a:b].max()) for a, b in pairwise(cuts)]
         pieces += [piece] * (len(cuts) - 1)
     total, table = np.concatenate([[0], np.cumsum(profile)]), np.array(boxes)
     return Slices(strip, table, np.array(pieces), total[table[:, 2]] - total[table[:, 0]])
