@@ -1,7 +1,6 @@
 """What the flows' benchmarks share: rendered inputs, and a run of a command with its cost by process."""
 
 import itertools
-import json
 import re
 import shutil
 import subprocess
@@ -13,41 +12,36 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-from PIL import Image
 
 from tests.flows.harness import TEXTSPOT, Job
+from textspot.datasets.saving import save_dataset
 from textspot.datasets.synthetic import Kit, SceneStyle, render_scene
 from textspot.datasets.synthetic.fonts import find_fonts
+from textspot.inputs import expand
 
-SIZE = 256, 192
-_STYLE = SceneStyle(smallest=20, largest=60, blocks=2, clutter=2)
+SIZE = 192, 128
+_STYLE = SceneStyle(smallest=20, largest=44, blocks=2, clutter=2)
 
 
 def scenes(work, count):
     """A labelled folder of small rendered scenes, made once."""
     folder = work / f"scenes-{count}"
-    if not (folder / "labels.jsonl").exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        kit, records = Kit(find_fonts()), []
-        for number in range(count):
-            scene = render_scene(np.random.default_rng([7, number]), kit, *SIZE, _STYLE)
-            Image.fromarray(scene.image).save(folder / f"{number:05}.jpg", quality=90)
-            words = [{"text": "###" if w.ignore else w.text, "polygon": w.polygon} for w in scene.labels]
-            lines = [word | {"words": [word]} for word in words]
-            records.append(
-                {"source": f"{number:05}.jpg", "width": SIZE[0], "height": SIZE[1], "lines": lines}
-            )
-        (folder / "labels.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+    if not folder.exists():
+        kit = Kit(find_fonts())
+        rendered = (render_scene(np.random.default_rng([7, n]), kit, *SIZE, _STYLE) for n in range(count))
+        save_dataset(work / "draft", ((scene.image, scene.labels, None) for scene in rendered))
+        (work / "draft").rename(folder)
     return folder
 
 
 def distinct_copies(photos, folder, count):
-    """`count` files, made once. Each has its number after the JPEG's end, so the store takes none for another."""
-    originals = sorted(Path(photos).glob("*.jpg"))
+    """`count` files, made once. Each has its number after the image's end, so each has its own hash."""
+    originals = [Path(each.name) for each in expand([photos])]
     folder.mkdir(parents=True, exist_ok=True)
     for number in range(count):
-        if not (path := folder / f"{number:06}.jpg").exists():
-            path.write_bytes(originals[number % len(originals)].read_bytes() + str(number).encode())
+        original = originals[number % len(originals)]
+        if not (path := folder / f"{number:06}{original.suffix}").exists():
+            path.write_bytes(original.read_bytes() + str(number).encode())
     return folder
 
 
@@ -67,9 +61,9 @@ class Measured:
 
     def __str__(self):
         return (
-            f"{self.seconds:.1f} s ({self.flow_seconds:.1f} s in the flow), {self.outcome['computed']} computed; "
-            f"driver {self.driver_memory:.0f} MB and {self.driver_cpu_seconds:.1f} s of CPU, "
-            f"worker {self.worker_memory:.0f} MB"
+            f"{self.seconds:.1f} s ({self.flow_seconds:.1f} s in the flow), "
+            f"{self.outcome['computed']} computed; driver {self.driver_memory:.0f} MB and "
+            f"{self.driver_cpu_seconds:.1f} s of CPU, worker {self.worker_memory:.0f} MB"
         )
 
 

@@ -29,11 +29,12 @@ def compare(name, command, inputs, work):
     two = measure(*command(large), store=store)
     print(f"{name}, {many}, two workers: {two}")
     print(f"{name}, {many}, again: {measure(*command(large), store=store, fresh=False)}")
+    each = (two.driver_cpu_seconds - base.driver_cpu_seconds) / (many - few)
     print(
         f"  {many} against {few}: time per input {two.flow_seconds / many / (base.flow_seconds / few):.2f}×, "
         f"driver's memory {two.driver_memory / base.driver_memory:.2f}×, "
         f"worker's {two.worker_memory / base.worker_memory:.2f}×; "
-        f"the driver takes {1000 * (two.driver_cpu_seconds - base.driver_cpu_seconds) / (many - few):.2f} ms an input"
+        f"the driver takes {1000 * each:.2f} ms an input"
     )
     one = measure(*command(large), store=store, workers=1)
     print(f"{name}, {many}, one worker: {one}\n  two workers give {one.flow_seconds / two.flow_seconds:.2f}×")
@@ -82,9 +83,8 @@ def tasks(work, shrink):
         time.sleep(5)  # the server records them a little later
         for name, process in processes.items():
             share = count / 2 if name == "worker" else count
-            print(
-                f"  {name}: {1000 * (sum(process.cpu_times()[:2]) - before[name]) / share:.1f} ms of CPU a task"
-            )
+            spent = sum(process.cpu_times()[:2]) - before[name]
+            print(f"  {name}: {1000 * spent / share:.1f} ms of CPU a task")
 
     with runtime.start("tasks", work / "store", workers=2) as run:
         run.flow({}, body)

@@ -32,7 +32,7 @@ from textspot.storage.keys import Hasher
 from textspot.tasks.reading import Item, Method
 from textspot.tasks.videos import CUTTING, SAMPLING
 
-_NOT_STAGES = ("hashes", "journal", "checkpoints", "results", CUTTING.stage, SAMPLING.stage)
+_NOT_STAGES = ("hashes", "journal", "checkpoints", "results", "decoding", CUTTING.stage, SAMPLING.stage)
 
 
 def batch(
@@ -105,7 +105,8 @@ class _Read(NamedTuple):
 def _read(run: Run, sources: Sequence[Input], reading: Reading) -> _Read:
     stamps = {source.file.location: _stamp(source) for source in sources if source.is_video}
     keys = hash_files(run, [source.file for source in sources])
-    images, videos = [], []
+    images: list[Item] = []
+    videos: list[Item] = []
     for key, source in zip(keys, sources, strict=True):
         if isinstance(key, bytes):
             item = Item(key, source.file, stamps.get(source.file.location, ""))

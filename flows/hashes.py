@@ -34,7 +34,8 @@ def hash_files(run: Run, files: Sequence[File]) -> list[bytes | InputError]:
             unknown.append((place, stamp, size))
     del remembered
     counts = run.outcome.stage(STAGE)
-    counts.reused += len(files) - len(unknown)
+    # `train` asks for the same files more than once.
+    counts.reused = max(counts.reused, len(files) - len(unknown) - counts.computed)
     if unknown:
         run.progress.expect(STAGE, len(files), len(files) - len(unknown))
     for call, found in run.cluster.map(_calls(run, files, unknown)):

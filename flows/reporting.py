@@ -19,7 +19,7 @@ from prefect.exceptions import ObjectNotFound, PrefectHTTPStatusError
 from prefect.logging.handlers import APILogWorker
 from prefect.runtime import flow_run
 from prefect.settings import PREFECT_API_URL
-from prefect.states import Crashed
+from prefect.states import Crashed, State
 
 from textspot.errors import TextspotError
 from textspot.flows.outcome import Outcome
@@ -75,7 +75,7 @@ def mark_crashed(journal: Journal) -> None:
     for note in journal.running():
         if not note.is_alive:
             if note.flow_run_id:
-                crashed = Crashed(message="The driver was killed")
+                crashed: State[Any] = Crashed(message="The driver was killed")
                 with get_client(sync_client=True) as client, suppress(ObjectNotFound, PrefectHTTPStatusError):
                     client.set_flow_run_state(UUID(note.flow_run_id), crashed)
             note.state = "crashed"

@@ -11,8 +11,10 @@ from functools import cached_property
 from typing import IO, Any
 from uuid import UUID
 
+import httpx
 from distributed import Client
 from prefect import flow
+from prefect.context import FlowRunContext
 from prefect_dask import DaskTaskRunner
 
 from textspot.errors import TextspotError, UsageError
@@ -119,6 +121,10 @@ class Run:
             started = time.monotonic()
             try:
                 body()
+            except TextspotError as error:
+                self.outcome.notes.append(f"The run stopped: {error}")
+                reporting.leave_artifact(self.name, self.outcome)
+                raise
             finally:
                 self.outcome.seconds = round(time.monotonic() - started, 2)
                 self.progress.close()
@@ -134,6 +140,13 @@ class Run:
                     name=self.name, task_runner=runner, validate_parameters=False, persist_result=False
                 )
                 named(_run_body)(reporting.shown(options))
+        except (httpx.HTTPError, RuntimeError) as error:
+            if not isinstance(error, httpx.HTTPError) and not isinstance(error.__cause__, httpx.HTTPError):
+                raise
+            server = reporting.page_of(self._services.api_url)
+            raise TextspotError(
+                f"{server}: the Prefect server failed; the work done is in the store"
+            ) from error
         finally:
             _body.reset(token)
             if self._services.own_server:
@@ -173,7 +186,10 @@ def start(
     """Open the store and reach the cluster. The Prefect server may still be starting."""
     opened = Store.open(store)
     with ExitStack() as stack:
-        started = stack.enter_context(services(workers, scheduler))
+        # Called from a flow of the user's, this one is a subflow on the same server.
+        parent = FlowRunContext.get()
+        api_url = str(parent.client.api_url) if parent else None
+        started = stack.enter_context(services(workers, scheduler, api_url))
         stack.enter_context(reporting.reporting_to(started.api_url))
         stack.enter_context(reporting.quiet_libraries())
         progress = Progress()

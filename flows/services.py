@@ -16,8 +16,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import IO
 
+from textspot.caches import cache_folder
 from textspot.errors import TextspotError, UsageError
-from textspot.tasks import ONE_THREAD
+from textspot.export.places import make_folder
+from textspot.tasks.environment import child_environment
 
 _STOP_SECONDS = 5
 
@@ -48,7 +50,9 @@ _running: ContextVar[Services | None] = ContextVar("services", default=None)
 
 
 @contextmanager
-def services(workers: int | None = None, scheduler: str | None = None) -> Iterator[Services]:
+def services(
+    workers: int | None = None, scheduler: str | None = None, api_url: str | None = None
+) -> Iterator[Services]:
     """Start what is not configured, without waiting for it. Flows inside the block share it."""
     if workers is not None and scheduler:
         raise UsageError("--workers sizes a local cluster, so it cannot go with --scheduler")
@@ -59,7 +63,7 @@ def services(workers: int | None = None, scheduler: str | None = None) -> Iterat
         yield outer
         return
     with ExitStack() as stack:
-        api_url = outer.api_url if outer else os.environ.get("PREFECT_API_URL")
+        api_url = outer.api_url if outer else api_url or os.environ.get("PREFECT_API_URL")
         started = _start(stack, api_url, None if scheduler else workers or _usable_cores(), scheduler)
         stack.callback(_running.reset, _running.set(started))
         yield started
@@ -90,6 +94,8 @@ def _supervise(
     with ExitStack() as handed_over:
         listener = None
         if not api_url:
+            make_folder(cache_folder())
+            _bypass_proxies()
             listener = handed_over.enter_context(socket.create_server(("127.0.0.1", 0), backlog=1024))
             api_url = f"http://127.0.0.1:{listener.getsockname()[1]}/api"
         order = {"listener": listener and listener.fileno(), "workers": workers, "schedules": schedules}
@@ -109,13 +115,14 @@ def _supervise(
 
 def _environment(api_url: str) -> dict[str, str]:
     quiet = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL", "DASK_LOGGING__DISTRIBUTED": "critical"}
-    return {
-        **quiet,
-        **os.environ,
-        **ONE_THREAD,
-        "PREFECT_API_URL": api_url,
-        "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
-    }
+    return {**quiet, **child_environment(), "PREFECT_API_URL": api_url}
+
+
+def _bypass_proxies() -> None:
+    """A company's HTTP proxy cannot reach this machine's loopback."""
+    exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
+    if exempt != "*" and "127.0.0.1" not in exempt:
+        os.environ["no_proxy"] = os.environ["NO_PROXY"] = f"{exempt},127.0.0.1".lstrip(",")
 
 
 def _stop(supervisor: subprocess.Popen[bytes]) -> None:

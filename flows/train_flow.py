@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from textspot import lists
-from textspot.datasets import SampleList, open_dataset
+from textspot.datasets import Dataset, SampleList, open_dataset
 from textspot.datasets.synthetic import Kit
 from textspot.datasets.synthetic.fonts import find_fonts
 from textspot.errors import UsageError
@@ -17,12 +18,15 @@ from textspot.flows import runtime
 from textspot.flows.outcome import Outcome
 from textspot.flows.plans.request import Request
 from textspot.flows.promotion import promote
+from textspot.flows.screening import without_unreadable
 from textspot.flows.steps import run_steps
 from textspot.flows.validation import Validation, hold_out
 from textspot.models import Model, pack
 from textspot.parts import DETECTORS, READERS, Part
+from textspot.tasks.step import Step
 
 _NOTHING = Part("", None)
+_COUNTED_IN_FILES = ("hashes", "decoding")
 
 
 def train(
@@ -57,9 +61,9 @@ def train(
         raise UsageError(f"{out}: a model goes into a local folder")
     listed = SampleList.read(validation) if validation else None
     locations = [datasets] if isinstance(datasets, str | os.PathLike) else datasets
-    splits = [hold_out(open_dataset(location, exclude=exclude), listed) for location in locations]
-    request = Request(
-        datasets=tuple(training for _, training in splits),
+    opened = [open_dataset(location, exclude=exclude) for location in locations]
+    settings = Request(
+        datasets=(),
         fonts=find_fonts(fonts),
         quick=quick,
         seed=seed,
@@ -70,22 +74,32 @@ def train(
         words=() if words is None else tuple(lists.read_lines(words)),
         steps=steps,
     )
-    plans = {part: import_module(f"textspot.flows.plans.{part}").plan(request) for part in parts}
-    kit = Kit(request.fonts, words=request.words, **({"alphabet": alphabet} if alphabet else {}))
+    kit = Kit(settings.fonts, words=settings.words)
+    kit = replace(kit, alphabet=alphabet or kit.alphabet)
     detects = DETECTORS.get(detector, _NOTHING).weights in parts
-    checks = Validation.of([held for held, _ in splits], kit, detects=detects, quick=quick)
+
+    def prepare(usable: Sequence[Dataset]) -> tuple[Request, list[Step], Validation]:
+        splits = [hold_out(dataset, listed) for dataset in usable]
+        request = replace(settings, datasets=tuple(training for _, training in splits))
+        plans = [import_module(f"textspot.flows.plans.{part}").plan(request) for part in parts]
+        return request, plans, Validation.of([held for held, _ in splits], kit, detects=detects, quick=quick)
+
+    # A plan that cannot be made says so now, before any work.
+    prepared = prepare(opened)
     folder = make_folder(out)
 
     with runtime.start("train", store, workers, scheduler) as run:
-        firsts = [sample.file for split in splits for part in split for sample in part.samples[:1]]
-        run.check_workers([*firsts, *(LocalFile(font.path) for font in request.fonts)])
+        images = [sample.file for dataset in opened for sample in dataset.samples]
+        run.check_workers([*images, *(LocalFile(font.path) for font in settings.fonts)])
 
         def body() -> None:
-            weights = dict(zip(plans, map(pack, run_steps(run, list(plans.values()))), strict=True))
+            usable = without_unreadable(run, opened)
+            request, plans, checks = prepare(usable) if run.outcome.failed else prepared
+            weights = dict(zip(parts, map(pack, run_steps(run, plans)), strict=True))
             files = {**(base.files if base else {}), **weights}
-            history = {**(base.training if base else {}), **dict.fromkeys(plans, _account(request))}
+            history = {**(base.training if base else {}), **dict.fromkeys(parts, _account(request))}
             promote(run, checks, Model(detector, reader, files, history), base, folder, force)
-            tasks = [counts for stage, counts in run.outcome.stages.items() if stage != "hashes"]
+            tasks = [counts for stage, counts in run.outcome.stages.items() if stage not in _COUNTED_IN_FILES]
             run.outcome.computed = sum(counts.computed for counts in tasks)
             run.outcome.reused = sum(counts.reused for counts in tasks)
 

@@ -65,7 +65,7 @@ class Group(Mapping[str, np.ndarray]):
             raise KeyError(name)
         # Zarr would fill in a missing chunk, so every chunk is fetched here first.
         with self._noticing_damage():
-            files = {METADATA: Buffer.from_bytes(self._get(f"{name}/{METADATA}"))}
+            files: dict[str, Any] = {METADATA: Buffer.from_bytes(self._get(f"{name}/{METADATA}"))}
             array = zarr.open_array(MemoryStore(files, read_only=True), mode="r", zarr_format=3)
             for place in np.ndindex(array.cdata_shape if array.ndim else ()):
                 chunk = "/".join(["c", *map(str, place)])

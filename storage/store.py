@@ -7,6 +7,7 @@ recipe is a series. Every group has a name of its own, so no two writers ever me
 import json
 import os
 import re
+import socket
 import time
 import uuid
 from collections.abc import Mapping
@@ -45,6 +46,11 @@ class Store:
         except StoreError as error:
             raise error if error.passing else UsageError(str(error)) from None
         return store
+
+    def check_seen(self) -> None:
+        """A worker that joins late may lack the folder, and would then start a store of its own."""
+        if self.objects.is_local and not self.objects.exists(METADATA):
+            raise StoreError(f"{self.location}: the store is gone, or {socket.gethostname()} does not see it")
 
     def write(
         self,

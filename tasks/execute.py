@@ -26,7 +26,6 @@ def version_mismatch(worker: str, theirs: str | None, ours: str) -> UsageError:
 def task_named(stage: str) -> Task[..., Any]:
     # The store alone says what is done, so Prefect caches and keeps nothing.
     return task(
-        execute,
         name=stage,
         cache_policy=NO_CACHE,
         persist_result=False,
@@ -34,7 +33,7 @@ def task_named(stage: str) -> Task[..., Any]:
         retry_delay_seconds=RETRY_SECONDS,
         retry_jitter_factor=0.25,
         retry_condition_fn=_worth_retrying,
-    )
+    )(execute)
 
 
 def execute(version: str, call: bytes) -> Any:

@@ -20,6 +20,7 @@ _PIECE_BYTES = 2**24
 
 def hash_batch(store: Store, files: Sequence[File], stamps: Sequence[bytes]) -> list[bytes | InputError]:
     """Each file's key, or why it cannot be read. The store remembers the keys by the files' stamps."""
+    store.check_seen()
     keys = [_content_key(file) for file in files]
     known = [
         (file, stamp, key)

@@ -56,6 +56,7 @@ def read_batch(
     order: Order, items: Sequence[Item], stored: Mapping[bytes, Mapping[str, Sequence[str]]], seconds: float
 ) -> Report:
     """`stored` has the groups that hold each item's kept stages. No item is begun after `seconds`."""
+    order.store.check_seen()
     report = Report()
     kept = _Kept(order)
     with parcels.borrowed_sandbox() as sandbox:

@@ -7,11 +7,13 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from textspot import files, stages
 from textspot.errors import InputError, TextspotError
 from textspot.files import File
 from textspot.reading import ImageReader
-from textspot.scene import Record
+from textspot.scene import Line, Record
 from textspot.storage.keys import key_of_bytes
 from textspot.tasks.faults import telling_outages_apart
 from textspot.tasks.intermediates import Keeper, Keeping, Seen
@@ -43,6 +45,19 @@ class Method:
         return function, self.options, self.version
 
 
+class Decoder(ImageReader):
+    """Reads nothing, and so shows whether an image can be decoded."""
+
+    def read_lines(self, rgb: np.ndarray, *, cropped: bool = False) -> tuple[Line, ...]:
+        return ()
+
+    def identity(self) -> tuple[object, ...]:
+        return ("decoder",)
+
+
+DECODING = Method("decoding")
+
+
 class Item(NamedTuple):
     """A file or a part of one, and the key of its result. `stamp` is a streamed file's when it was hashed."""
 
@@ -68,7 +83,7 @@ def read_item(
     spotter: ImageReader, method: Method, item: Item, keeping: Keeping | None, seconds: int
 ) -> Answer:
     """`seconds` is the time allowed for each record: a page, or a frame."""
-    keeper = keeping and Keeper(keeping)
+    keeper = Keeper(keeping) if keeping else None
     records: list[Record] = []
     signal.alarm(seconds)
     try:
@@ -85,7 +100,7 @@ def read_item(
     except Exception as error:
         records.append({"error": f"reading it failed ({' '.join(repr(error).split())[:200]})"})
     cause = records[-1].get("error") if records else None
-    return Answer(json.dumps(records, separators=(",", ":")).encode(), cause, keeper and keeper.seen)
+    return Answer(json.dumps(records, separators=(",", ":")).encode(), cause, keeper.seen if keeper else None)
 
 
 def _subject(method: Method, item: Item) -> tuple[object, ...]:

@@ -18,6 +18,7 @@ def run_step(
     checkpoint_series: str | None,
 ) -> str:
     """Compute and store a step, and give its group's path."""
+    store.check_seen()
     if checkpoint_series is None:
         return store.write(series, function(**arguments), dimensions, attributes).path
     checkpoint = StoredCheckpoint(store, checkpoint_series)

@@ -17,7 +17,7 @@ from typing import Any
 import cloudpickle
 
 from textspot.errors import TextspotError
-from textspot.tasks import ONE_THREAD
+from textspot.tasks.environment import child_environment
 from textspot.threads import limit_threads
 
 
@@ -78,7 +78,7 @@ def _start() -> tuple[subprocess.Popen[bytes], Connection]:
             [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
             stdin=subprocess.PIPE,
             pass_fds=[theirs.fileno()],
-            env={**os.environ, **ONE_THREAD, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            env=child_environment(),
         )
     return process, ours
 

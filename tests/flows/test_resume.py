@@ -73,6 +73,18 @@ def test_ctrl_c_ends_a_run_and_its_own_services_which_listen_on_loopback(tmp_pat
     assert folder.out.read_text() == "the last run's"
 
 
+def test_a_killed_server_is_replaced_and_a_killed_scheduler_fails_clearly(tmp_path):
+    folder = Folder(tmp_path, 60, seconds=0.1)
+    for victim, code in ((1, 1), (0, 0)):
+        before = folder.read_so_far()
+        with Job(*folder.command()) as job:
+            job.until(lambda before=before: folder.read_so_far() > before)
+            sorted(job.workers()[0].parent().children(), key=lambda child: child.pid)[victim].kill()
+            job.finish(code)
+            assert ("the Dask scheduler is gone" in job.stderr) == bool(code)
+    assert texts(folder.out) == folder.expected
+
+
 def test_two_runs_at_once_on_one_store_both_finish(tmp_path):
     folder = Folder(tmp_path, 100, seconds=0.05)
     outs = [tmp_path / "a.jsonl", tmp_path / "b.jsonl"]

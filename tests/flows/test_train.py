@@ -64,6 +64,16 @@ def test_parts_that_are_not_named_are_kept(trained, tmp_path):
     assert (new.detector, new.reader) == (shipped.detector, shipped.reader)
 
 
+def test_an_unreadable_image_is_reported_and_left_out(trained, signs, tmp_path):
+    dataset = shutil.copytree(signs, tmp_path / "words")
+    (dataset / "cut.png").write_bytes(b"\x89PNG")
+    (dataset / "gt.txt").write_text("".join(f'{word}.png, "{word}"\n' for word in [*WORDS, "cut"]))
+    outcome = train(dataset, out=tmp_path / "model", detector="none", store=trained[0] / "store", **SMALL)
+    assert list(outcome.failures) == [str(dataset / "cut.png")] and outcome.failed == 1
+    (used,) = Model.load(tmp_path / "model").training["bof"]["datasets"]
+    assert used == {"name": "words", "kind": "words", "samples": 3}
+
+
 def test_new_samples_move_no_held_out_sample_into_training():
     samples = tuple(Sample(f"{number}.jpg", files.at(f"{number}.jpg"), ()) for number in range(600))
     held, rest = hold_out(dataset := Dataset("photos", "scenes", samples[:300]), None)
