@@ -135,7 +135,7 @@ def _measure_layer(
                 filled / hull_area,
                 filled / size,
                 16 * size / perimeter**2,
-                float(holes),
+                holes,
                 (perimeter - outer) / outer,
                 hull_length / outer,
                 corners / perimeter,
@@ -187,11 +187,12 @@ def _contour(
     y: np.ndarray,
     rim: np.ndarray,
     outline: np.ndarray,
-) -> tuple[int, float, int, float]:
+) -> tuple[int, float, float, float]:
     """Fill `rim` and `outline`. Gives the rim's pixels, the perimeter, the holes and the convex corners."""
     reach = np.full(CORNERS, -1e9, np.float32)
     farthest = np.zeros(CORNERS, np.int32)
-    rims = sides = squares = corners = 0
+    rims = corners = 0
+    sides = squares = np.int64(0)
     for index in range(place.size):
         pixel = place[index]
         left, right = inside[pixel - 1] & 1, inside[pixel + 1] & 1
@@ -200,7 +201,7 @@ def _contour(
         exposed = 4 - np.int64(left + right + up + down)
         sides += exposed
         rim[rims] = pixel
-        rims += exposed > 0
+        rims += 1 if exposed else 0
         if (left & right) | (up & down) == 0:
             corners += 1
             for way in range(CORNERS):
@@ -211,8 +212,8 @@ def _contour(
         outline[way, 0] = x[farthest[way]] + (way < CORNERS // 4 or way >= 3 * CORNERS // 4)
         outline[way, 1] = y[farthest[way]] + (way < CORNERS // 2)
     # Euler's formula, with pixels as vertices, neighbours as edges and 2×2 blocks as faces.
-    holes = 1 - (place.size - (4 * place.size - sides) // 2 + np.int64(squares))
-    return rims, float(sides), holes, float(corners)
+    holes = 1 - (place.size - (4 * place.size - sides) // 2 + squares)
+    return rims, float(sides), float(holes), float(corners)
 
 
 @njit(cache=True, error_model="numpy", fastmath=True)
@@ -325,7 +326,7 @@ def _ground(
     for pixel in rim:
         step = np.int64(inside[pixel - 1] & 1) - np.int64(inside[pixel + 1] & 1)
         step += row * (np.int64(inside[pixel - row] & 1) - np.int64(inside[pixel + row] & 1))
-        step = step if step else (row if inside[pixel + 1] else 1)
+        step = step if step else np.int64(row if inside[pixel + 1] else 1)
         outer = pixel + 2 * step
         count, total, squares = count + 1, total + grey[outer], squares + grey[outer] ** 2
         slope += abs(grey[outer] - grey[pixel + step])
@@ -356,13 +357,13 @@ def _strokes(
     while done < queued:
         pixel = queue[done]
         done += 1
-        own, deepest = depth[pixel], 0
+        own, deepest = depth[pixel], np.uint8(0)
         for other in (pixel - 1, pixel + 1, pixel - row, pixel + row):
             if depth[other] == 255:
                 depth[other] = min(own + 1, 254)
                 queue[queued] = other
                 queued += 1
-            deepest = max(deepest, np.int64(depth[other]))
+            deepest = max(deepest, depth[other])
         if deepest <= own:
             # A stroke of even width has a ridge two pixels wide.
             even = min(max(depth[pixel - 1], depth[pixel + 1]), max(depth[pixel - row], depth[pixel + row]))

@@ -9,7 +9,8 @@ from textspot.detect.features import AREA, CORNERS, NORMALS, STROKE
 
 # A region with lower log-odds of being a character is not even tried as a neighbour.
 MIN_NEIGHBOUR_SCORE = -4.0
-_MAX_REGIONS = 6000
+# More than a page of the smallest readable print has.
+_MAX_REGIONS = 30_000
 _DUPLICATE_OVERLAP = 0.7
 # Limits for a pair: lengths are in heights of the taller region, measured across their line.
 _MAX_GAP = 1.6

@@ -12,7 +12,7 @@ from textspot.detect.candidates import Layer, Pyramid, log_grey, redness
 from textspot.detect.mser import stable_regions
 from textspot.detect.regions import RegionDetector
 from textspot.phase.congruency import phase_congruency
-from textspot.phase.monogenic import THESIS_BANDS, Bands, Monogenic, monogenic
+from textspot.phase.signal import THESIS_BANDS, Bands, Monogenic, monogenic
 from textspot.stages import Arrays
 
 # In a phase map 0 is a light line, 255 a dark one, and this an edge or nothing at all.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from textspot.phase.monogenic import THESIS_BANDS, Bands, Monogenic, scale_space
+from textspot.phase.signal import THESIS_BANDS, Bands, Monogenic, scale_space
 
 # Keeps flat areas from dividing by zero; a fraction of the image's strongest amplitude.
 _EPSILON = 1e-4
@@ -64,8 +64,11 @@ def phase_congruency(
 
 
 def _noise_energy(finest: np.ndarray, bands: Bands, deviations: float) -> np.ndarray:
-    """Most of the finest band is noise, with a Rayleigh amplitude that falls by `ratio` at each band."""
+    """Most of the finest band is noise, with about a Rayleigh amplitude; white noise fills the others too."""
     stride = max(1, min(finest.shape[-2:]) // 128)
     median = np.median(finest[..., ::stride, ::stride], axis=(-2, -1), keepdims=True)
-    mode = median / math.sqrt(math.log(4)) * sum(bands.ratio**index for index in range(bands.count))
+    frequencies = np.linspace(0, 0.5, 64)
+    blurs = np.exp(-2 * np.pi * np.multiply.outer(bands.scales, np.hypot(frequencies, frequencies[:, None])))
+    all_to_finest = float(np.linalg.norm(blurs[-1] - blurs[0]) / np.linalg.norm(blurs[-1] - blurs[-2]))
+    mode = median / math.sqrt(math.log(4)) * all_to_finest
     return mode * (math.sqrt(math.pi / 2) + deviations * math.sqrt(2 - math.pi / 2))

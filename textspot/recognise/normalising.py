@@ -43,13 +43,9 @@ def cut_strip(
     """The word in `polygon`, upright. Its `glyphs`, if there are any, settle which colour is the ink;
     `inverted` takes the other colour.
     """
-    length, height = geometry.size_of(polygon)
-    if min(length, height) < 1:
-        polygon = geometry.upright_box(*np.min(polygon, 0), *np.max(polygon, 0) + 1)
-        length, height = geometry.size_of(polygon)
-    width = int(np.clip(round(TEXT_HEIGHT * length / height), 2, _MAX_WIDTH))
-    sideways, upwards = MARGIN / width, MARGIN / TEXT_HEIGHT
-    frame = geometry.portion(polygon, -sideways, 1 + sideways, -upwards, 1 + upwards)
+    frame, width = _frame(polygon)
+    if not cv2.isContourConvex(frame) or cv2.contourArea(frame) < 1:
+        frame, width = _frame(geometry.upright_box(*np.min(polygon, 0), *np.max(polygon, 0) + 1))
     size = width + 2 * MARGIN, TEXT_HEIGHT + 2 * MARGIN
     grey = _best_grey(geometry.rectify(image, frame, *size))
     to_image = cv2.getPerspectiveTransform(geometry.upright_box(0, 0, *size), frame)
@@ -86,6 +82,14 @@ def deshear(strip: Strip) -> Strip:
         for plane in (strip.grey, strip.ink.astype(np.float32))
     )
     return Strip(grey, ink > 0.5, strip.to_image @ source)
+
+
+def _frame(polygon: np.ndarray) -> tuple[np.ndarray, int]:
+    """The word's corners with the margin round them, and the word's width in its strip."""
+    length, height = geometry.size_of(polygon)
+    width = int(np.clip(round(TEXT_HEIGHT * length / max(height, 1)), 2, _MAX_WIDTH))
+    sideways, upwards = MARGIN / width, MARGIN / TEXT_HEIGHT
+    return geometry.portion(polygon, -sideways, 1 + sideways, -upwards, 1 + upwards), width
 
 
 def _project(points: np.ndarray, homography: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 
 from textspot.phase.congruency import phase_congruency
-from textspot.phase.monogenic import Bands
+from textspot.phase.signal import Bands
 from textspot.recognise.bof.windows import PATCH
 from textspot.stages import Arrays
 

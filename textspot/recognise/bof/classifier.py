@@ -15,6 +15,7 @@ _SAME_IN_BOTH_CASES = "cikopsuvwxyz"
 _SHAPE_WEIGHT = 0.45
 # Features are whole numbers, this many to the unit, so that support vectors take a byte each.
 UNIT = 160
+_CHUNK = 256
 
 
 def class_table(classes: int) -> np.ndarray:
@@ -44,5 +45,10 @@ class CharacterClassifier:
 
     def chances(self, described: Arrays, shapes: np.ndarray) -> np.ndarray:
         """A column for each character and one for none. Characters that share a class each get its chance."""
-        features = project(bag.histograms(described, self._vocabulary), shapes, self._projection)
-        return self._svm.probabilities(features, self._sharpness) @ self._spread
+        chances = []
+        for start in range(0, len(shapes), _CHUNK):
+            rows = slice(start, start + _CHUNK)
+            histograms = bag.histograms({name: described[name][rows] for name in described}, self._vocabulary)
+            features = project(histograms, shapes[rows], self._projection)
+            chances.append(self._svm.coupled(self._svm.decision_function(features), self._sharpness))
+        return np.concatenate(chances) @ self._spread

@@ -74,7 +74,9 @@ def align(slices: Slices, windows: Sequence[Window], chances: np.ndarray, text: 
     return path[:, 0].tolist() if score > -1e8 else []
 
 
-def _lattice(slices: Slices, windows: Sequence[Window], chances: np.ndarray) -> tuple[np.ndarray, ...]:
+def _lattice(
+    slices: Slices, windows: Sequence[Window], chances: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     scores = np.log(chances.astype(np.float64) + _FLOOR) + _CHARACTER_BONUS
     skips = _SKIP_COST * slices.ink / slices.height**2
     # A sliver at either end is often a neighbour that the box has clipped.

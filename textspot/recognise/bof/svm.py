@@ -6,8 +6,6 @@ import numpy as np
 
 from textspot.stages import Arrays
 
-_CHUNK = 64
-
 
 def export_svm(machine: Any) -> Arrays:
     """The arrays of a scikit-learn `SVC` that was fitted on int8 values. Most coefficients are zero."""
@@ -52,10 +50,6 @@ class Svm:
             np.matmul(np.exp(kernel, out=kernel), self._coefficients[rows], out=sums[own])
         first, second = self._first, self._second
         return (sums[first, :, second - 1] + sums[second, :, first]).T + self._intercepts
-
-    def probabilities(self, samples: np.ndarray, sharpness: float) -> np.ndarray:
-        chunks = [samples[start : start + 4 * _CHUNK] for start in range(0, len(samples), 4 * _CHUNK)]
-        return np.concatenate([self.coupled(self.decision_function(chunk), sharpness) for chunk in chunks])
 
     def coupled(self, decisions: np.ndarray, sharpness: float) -> np.ndarray:
         """Class probabilities from the pairs' log-odds, `sharpness * decisions` (Price et al. 1994)."""

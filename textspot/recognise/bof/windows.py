@@ -81,8 +81,8 @@ class Slices:
 def slice_strip(strip: Strip) -> Slices:
     ink = strip.ink
     profile = ink.sum(0)
-    runs = np.flatnonzero(np.diff(profile > 0, prepend=False, append=False)).reshape(-1, 2)
-    runs = [(start, end) for start, end in runs.tolist() if profile[start:end].sum() >= _MIN_INK]
+    edges = np.flatnonzero(np.diff(profile > 0, prepend=False, append=False)).reshape(-1, 2)
+    runs = [(start, end) for start, end in edges.tolist() if profile[start:end].sum() >= _MIN_INK]
     if not runs:
         whole = np.array([[MARGIN, MARGIN, ink.shape[1] - MARGIN, MARGIN + TEXT_HEIGHT]])
         return Slices(strip, whole, np.zeros(1, int), np.ones(1))

@@ -75,7 +75,8 @@ def scale_space(image: ArrayLike, *, bands: Bands = THESIS_BANDS) -> Iterator[Mo
 
 def _filtered(image: ArrayLike, scales: list[float]) -> Iterator[Monogenic]:
     grey = np.asarray(image, np.float32)
-    if grey.ndim < 2 or 0 in grey.shape[-2:]:
+    is_colour = grey.ndim == 3 and grey.shape[-1] in (3, 4)
+    if grey.ndim < 2 or is_colour or 0 in grey.shape[-2:]:
         raise ValueError(f"need a grey image, not an array of shape {grey.shape}")
     # The transform wraps round; a mirrored margin keeps opposite borders from meeting in an edge.
     margins = [_margins(size, scales[0]) for size in grey.shape[-2:]]
