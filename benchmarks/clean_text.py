@@ -17,14 +17,14 @@ from textspot.threads import limit_threads
 
 FAMILIES = ("DejaVu S", "Liberation", "Open Sans", "Roboto", "Lato", "FreeSans", "FreeSerif", "Carlito")
 PHRASES = (
-    "No Parking|Open daily|Mind the gap|Fresh fish, caught today|KEEP OUT!|Staff only.|Thank you|Push to exit|"
+    "No Parking|Open daily|Mind the gap|Fresh fish, caught today|KEEP OUT!|Staff only.|Thank you|"
     "Gate 12 (closed)|Is it safe?|Buy 1, get 1 free|Don't walk|Tea & coffee|50% off|Exit: left|I am here|"
-    "Sold out|Wet floor|Back in 5 minutes|Platform 9|Ring the bell|One way|Level 3 - East|a cup of tea"
-).split("|")
+    "Push to exit|Sold out|Wet floor|Back in 5 minutes|Platform 9|Ring the bell|One way|Level 3 - East|a cup of tea"
+)
 ACCENTED = (
     "café Crème brûlée garçon Straße Müller größer mañana Señor jalapeño São coração città perché Noël naïve "
     "hôtel fenêtre déjà Göteborg Århus smørrebrød Zürich École ÉCOLE ESPAÑA Bäckerei façade Málaga über île"
-).split()
+)
 
 
 def texts(rng):
@@ -58,7 +58,13 @@ def texts(rng):
         f"#{digits(5)}",
         f"{capitals(1)}{digits(2)}/{digits(3)}",
     ]
-    choices = {"prices": prices, "times": times, "codes": codes, "phrases": PHRASES, "accented": ACCENTED}
+    choices = {
+        "prices": prices,
+        "times": times,
+        "codes": codes,
+        "phrases": PHRASES.split("|"),
+        "accented": ACCENTED.split(),
+    }
     return {kind: rng.choice(options) for kind, options in choices.items()}
 
 

@@ -7,10 +7,9 @@ from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
-import cv2
 import numpy as np
 
-from textspot import geometry, layout, pixels
+from textspot import ink, layout, pixels
 from textspot.errors import UsageError
 from textspot.lists import Lexicon, lexicon_words
 from textspot.models import Model
@@ -47,7 +46,7 @@ class Spotter(ImageReader):
         self._corrector = Corrector(self.lexicon) if correct else None
 
     def read_lines(self, rgb: np.ndarray, *, cropped: bool = False) -> tuple[Line, ...]:
-        located = [LocatedWord(_without_margins(rgb))] if cropped else self.detector.detect(rgb)
+        located = [LocatedWord(ink.ink_box(rgb))] if cropped else self.detector.detect(rgb)
         words = [replace(word, raw=word.raw or word.text) for word in self.reader.read(rgb, located)]
         if self._corrector:
             words = [corrected for word in words for corrected in self._corrector.correct(word)]
@@ -95,12 +94,3 @@ def _default_spotter() -> Spotter:
 
 def _rebuild(detector: Any, reader: Any, model: Model, lexicon: Any, correct: bool) -> Spotter:
     return Spotter(detector, reader, model, lexicon=lexicon, correct=correct)
-
-
-def _without_margins(rgb: np.ndarray) -> np.ndarray:
-    """The box round whatever differs from the corner's colour: readers expect a box that hugs the ink."""
-    difference = cv2.absdiff(rgb, np.full_like(rgb, rgb[0, 0])).max(2)
-    left, top, width, height = cv2.boundingRect((difference > difference.max() // 5).astype(np.uint8))
-    if not width:
-        height, width = difference.shape
-    return geometry.upright_box(left, top, left + width, top + height)

@@ -14,10 +14,17 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(0.5 * logits)
 
 
-def word_boxes(maps: np.ndarray, threshold: float) -> list[tuple[np.ndarray, float]]:
-    """A quadrilateral, in input pixels, and a score for each core that is likelier than `threshold`."""
+def word_boxes(maps: np.ndarray, threshold: float, faint: float = 1.0) -> list[tuple[np.ndarray, float]]:
+    """A quadrilateral, in input pixels, and a score for each core that is likelier than `threshold`.
+
+    Cores that only pass `faint` are added where they touch no other: so low a level would join neighbours.
+    """
     core = sigmoid(maps[conventions.CORE])
-    _, numbers, extents, _ = cv2.connectedComponentsWithStats((core > threshold).astype(np.uint8))
+    clear = core > threshold
+    count, patches = cv2.connectedComponents((core > faint).astype(np.uint8))
+    lonely = np.bincount(patches[clear], minlength=count) == 0
+    lonely[0] = False
+    _, numbers, extents, _ = cv2.connectedComponentsWithStats((clear | lonely[patches]).astype(np.uint8))
     boxes = []
     for number, (left, top, width, height, area) in enumerate(extents.tolist()[1:], 1):
         if area < 2:

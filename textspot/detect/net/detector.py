@@ -1,13 +1,14 @@
 """Look at the whole photo at a modest size, then closer wherever the text seems too small."""
 
+import copy
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from textspot import geometry, stages
+from textspot import geometry, ink, stages
 from textspot.detect.net.boxes import sigmoid, word_boxes
 from textspot.nets import conventions
 from textspot.nets.conventions import STRIDE
@@ -18,6 +19,8 @@ from textspot.stages import Arrays
 _SIDE_STEP = 64
 # Larger views are run in overlapping tiles, which bounds the memory.
 _TILE, _OVERLAP = 896, 64
+# The score of the only ink on a blank sheet.
+_DRAWN_SCORE = 0.75
 
 Window = tuple[int, int, int, int]
 
@@ -25,7 +28,7 @@ Window = tuple[int, int, int, int]
 @dataclass(frozen=True)
 class NetSettings:
     # Pixels in the first look. More finds small text sooner, and costs time in proportion.
-    area: int = 400_000
+    area: int = 310_000
     # The first look shrinks no further than this, nor the photo's shorter side below `min_side`.
     min_scale: float = 0.25
     min_side: int = 384
@@ -33,9 +36,11 @@ class NetSettings:
     zoom: float = 2.5
     max_scale: float = 2.0
     # Lower thresholds find fainter text and more false text.
-    core_threshold: float = 0.4
+    core_threshold: float = 0.35
+    faint_threshold: float = 0.18
     tiny_threshold: float = 0.5
-    min_score: float = 0.6
+    # The reader has the last word on boxes with low scores.
+    min_score: float = 0.25
 
 
 @dataclass(frozen=True)
@@ -61,6 +66,12 @@ class NetDetector:
         self._network = Network(weights["graph"])
         self.settings = settings or NetSettings()
 
+    def eager(self) -> "NetDetector":
+        """The same network, finding fainter text and more false text, for a caller that checks each find."""
+        twin = copy.copy(self)
+        twin.settings = replace(self.settings, area=1_000_000, core_threshold=0.2, tiny_threshold=0.2)
+        return twin
+
     def detect(self, image: np.ndarray) -> list[LocatedWord]:
         height, width = image.shape[:2]
         settings = self.settings
@@ -80,9 +91,16 @@ class NetDetector:
                 )
                 if sighting.seen_height > 30
             ]
-        return [
-            LocatedWord(sighting.quad.astype(np.float32), sighting.score) for sighting in _distinct(sightings)
-        ]
+        words = [LocatedWord(seen.quad.astype(np.float32), seen.score) for seen in _distinct(sightings)]
+        # Out of any context, the network doubts that one character is text.
+        if all(word.score < _DRAWN_SCORE for word in words) and len(words) < 2 and ink.is_drawing(image):
+            return [
+                LocatedWord(
+                    words[0].polygon if words and min(width, height) > 128 else ink.ink_box(image),
+                    _DRAWN_SCORE,
+                )
+            ]
+        return words
 
     def _sightings(
         self, image: np.ndarray, window: Window, view: np.ndarray, maps: np.ndarray, closer: bool = True
@@ -92,7 +110,7 @@ class NetDetector:
         corner, far_corner = np.array(window).reshape(2, 2)
         view_size, image_size = np.array(view.shape[1::-1]), np.array(image.shape[1::-1])
         scales = view_size / (far_corner - corner)
-        for quad, score in word_boxes(maps, settings.core_threshold):
+        for quad, score in word_boxes(maps, settings.core_threshold, settings.faint_threshold):
             centre, seen_height = quad.mean(0), geometry.size_of(quad)[1]
             if score >= settings.min_score and (centre < view_size).all():
                 margin = 0.3 * seen_height

@@ -1,8 +1,8 @@
-"""Read each run the right way up, and give its doubtful words a second look."""
+"""Read each run the right way up."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -28,8 +28,8 @@ class ReaderSettings:
     # A run less certain than this is tried upside down too, which must be `turn_margin` better to win.
     sure_way_up: float = 0.8
     turn_margin: float = 0.15
-    # A word less certain than this in its run is read again alone.
-    sure_word: float = 0.93
+    # Heights added at each end of a run, where a detector's box may stop short of a full stop or bracket.
+    spare: float = 0.05
     words: WordRules = field(default_factory=WordRules)
 
 
@@ -44,24 +44,23 @@ class NetReader:
         return [
             word
             for run, symbols in self._with_the_majority(image, readings)
-            for word in words_of(run, self._second_look(image, run, symbols), self.settings.words)
+            for word in words_of(run, symbols, self.settings.words)
         ]
 
-    def _symbols(self, image: np.ndarray, quad: np.ndarray, along: np.ndarray) -> list[Symbol]:
-        """The characters in a quadrilateral, with their places measured in the direction `along`."""
+    def _reading(self, image: np.ndarray, run: Run) -> _Reading:
+        length, height = geometry.size_of(run.quad)
+        spare = self.settings.spare * height / max(length, height, 1e-6)
+        quad = geometry.portion(run.quad, -spare, 1 + spare)
         width = STRIDE * round(min(conventions.patch_width(quad), _MAX_PATCH_WIDTH) / STRIDE)
         scores = self._network(conventions.word_patch(image, quad, width)[None])[:, 0].T
         odds = np.exp(scores - scores.max(1, keepdims=True))
-        start, end = quad[[0, 3]].mean(0) @ along, quad[[1, 2]].mean(0) @ along
+        start, end = quad[[0, 3]].mean(0) @ run.along, quad[[1, 2]].mean(0) @ run.along
         shares = (np.arange(0.5, width, STRIDE) - SIDE_MARGIN) / (width - 2 * SIDE_MARGIN)
-        return decode(odds / odds.sum(1, keepdims=True), self.classes, start + shares * (end - start))
-
-    def _reading(self, image: np.ndarray, run: Run) -> _Reading:
-        return run, self._symbols(image, run.quad, run.along)
+        return run, decode(odds / odds.sum(1, keepdims=True), self.classes, start + shares * (end - start))
 
     def _either_way_up(self, image: np.ndarray, run: Run) -> _Reading:
         reading = self._reading(image, run)
-        if (fit := _fit(reading)) >= self.settings.sure_way_up:
+        if (fit := _fit(reading)) >= self.settings.sure_way_up or max(word.score for word in run.words) < 0.5:
             return reading
         turned = self._reading(image, run.turned_over())
         return turned if _fit(turned) > max(fit + self.settings.turn_margin, 0.7) else reading
@@ -79,22 +78,6 @@ class NetReader:
                 reading = turned if _fit(turned) >= _fit(reading) - 0.1 else reading
             settled.append(reading)
         return settled
-
-    def _second_look(self, image: np.ndarray, run: Run, symbols: list[Symbol]) -> list[Symbol]:
-        """Alone, a word fills the patch and has its own contrast."""
-        if len(run.words) == 1:
-            return symbols
-        shares: list[list[Symbol]] = [[] for _ in run.words]
-        for symbol in symbols:
-            shares[run.word_at(symbol.place)].append(symbol)
-        looked = []
-        for word, own in zip(run.words, shares, strict=True):
-            if certainty(own) < self.settings.sure_word:
-                alone = self._symbols(image, word.polygon, run.along)
-                if certainty(alone) > certainty(own) and len(alone) >= len(own):
-                    own = [*alone[:-1], replace(alone[-1], space=own[-1].space if own else 1.0)]
-            looked += own
-        return looked
 
 
 def _fit(reading: _Reading) -> float:

@@ -15,6 +15,7 @@ from textspot.scene import Char, Word, as_polygon
 
 # In heights of the run: half a space, and half of a narrow character.
 _HALF_SPACE, _HALF_MARK = 0.14, 0.12
+_SURE_EVIDENCE = 2.05
 
 
 @dataclass(frozen=True)
@@ -24,8 +25,11 @@ class WordRules:
     space_between: float = 0.05
     # Boxes this many heights apart are two words, whatever the reader says.
     sure_gap: float = 0.6
-    # Text is kept if the detector's score plus the reader's certainty reaches this.
-    min_evidence: float = 1.4
+    # Text is kept if the detector's score plus the reader's certainty reaches this. Each of the first few
+    # letters or digits adds to the sum, as does a sure neighbour in the run.
+    min_evidence: float = 1.8
+    per_character: float = 0.1
+    for_company: float = 0.4
     # A box that cannot be read is kept, with no text, if the detector's score reaches this.
     clearly_text: float = 0.93
 
@@ -33,11 +37,17 @@ class WordRules:
 def words_of(run: Run, symbols: list[Symbol], rules: WordRules) -> Iterator[Word]:
     owners = [run.word_at(symbol.place) for symbol in symbols]
     silent = set(range(len(run.words)))
-    for start, end in _spans(run, symbols, owners, rules):
-        own, boxes = symbols[start:end], sorted(set(owners[start:end]))
-        located = float(np.mean([run.words[box].score for box in boxes]))
-        if located + ctc.certainty(own) < rules.min_evidence:
+    spans = list(_spans(run, symbols, owners, rules))
+    scores = [max(run.words[box].score for box in owners[start:end]) for start, end in spans]
+    evidence = [
+        score + _own_evidence(symbols[start:end], rules)
+        for score, (start, end) in zip(scores, spans, strict=True)
+    ]
+    needed = rules.min_evidence - rules.for_company * (max(evidence, default=0) > _SURE_EVIDENCE)
+    for (start, end), located, found in zip(spans, scores, evidence, strict=True):
+        if found < needed:
             continue
+        own, boxes = symbols[start:end], sorted(set(owners[start:end]))
         silent -= set(boxes)
         quad = _outline(run, symbols, owners, start, end)
         whole_boxes = sum(map(owners.count, boxes)) == len(own)
@@ -53,6 +63,11 @@ def words_of(run: Run, symbols: list[Symbol], rules: WordRules) -> Iterator[Word
     for word in (run.words[box] for box in sorted(silent)):
         if word.score >= rules.clearly_text:
             yield Word(text="", polygon=as_polygon(word.polygon), score=0.5 * word.score, glyphs=word.glyphs)
+
+
+def _own_evidence(symbols: list[Symbol], rules: WordRules) -> float:
+    characters = sum(symbol.text.isalnum() or symbol.text == UNREADABLE for symbol in symbols)
+    return ctc.certainty(symbols) + rules.per_character * min(characters, 4)
 
 
 def _spans(run: Run, symbols: list[Symbol], owners: list[int], rules: WordRules) -> Iterator[tuple[int, int]]:
