@@ -101,7 +101,10 @@ def scene_batches(request: Request) -> Iterator[tuple[int, Step]]:
         for fold in range(FOLDS):
             own = samples[fold::FOLDS]
             for start in range(0, len(own), _BATCH):
-                for copy in range(1 if request.quick else 1 + copies):
-                    photos = {"samples": own[start : start + _BATCH], "spaced": spaced, "varied": copy > 0}
+                photos = {"samples": own[start : start + _BATCH], "spaced": spaced}
+                versions = [{"varied": copy > 0} for copy in range(1 if request.quick else 1 + copies)]
+                if spaced and not request.quick:
+                    versions.append({"varied": False, "shaded": True})
+                for copy, version in enumerate(versions):
                     seed = request.seed, fold, start, copy
-                    yield fold, Step("scenes", scenes.photographed, photos | {"seed": seed})
+                    yield fold, Step("scenes", scenes.photographed, photos | version | {"seed": seed})

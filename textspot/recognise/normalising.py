@@ -19,6 +19,7 @@ _WIDEST_STROKE = np.ones((21, 21), np.uint8)
 _NEIGHBOURHOOD = np.ones((1, 25), np.uint8)
 # No letter has less than this share of its word's strongest contrast.
 _FAINTEST = 0.3
+_UNEVEN = 1.5
 _LUMINANCE = np.array([0.299, 0.587, 0.114], np.float32)
 
 
@@ -55,6 +56,17 @@ def cut_strip(
     if (frame < 0).any() or (frame > image.shape[1::-1]).any():
         _blank_outside(grey, _project(geometry.upright_box(0, 0, *image.shape[1::-1]), to_strip))
     return Strip(grey, _ink(grey), to_image)
+
+
+def unshade(strip: Strip) -> Strip | None:
+    """The strip divided by its own lighting, or None if that is even already."""
+    ground = cv2.morphologyEx(strip.grey, cv2.MORPH_CLOSE, _WIDEST_STROKE, borderType=cv2.BORDER_REPLICATE)
+    light = np.abs(ground) + 2
+    dim, bright = np.percentile(light[MARGIN:-MARGIN:4, MARGIN:-MARGIN], (5, 95))
+    if bright < _UNEVEN * dim:
+        return None
+    grey = (strip.grey - ground) * (np.float32(bright) / light)
+    return Strip(grey, _ink(grey), strip.to_image)
 
 
 def deshear(strip: Strip) -> Strip:

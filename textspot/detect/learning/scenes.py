@@ -8,9 +8,11 @@ import numpy as np
 from numpy.random import Generator
 
 from textspot import geometry, layout, pixels
+from textspot.datasets import degrade
 from textspot.datasets.examples import pack
 from textspot.datasets.labels import Label, Sample
 from textspot.datasets.synthetic import camera
+from textspot.datasets.synthetic.chance import log_uniform
 from textspot.datasets.synthetic.fonts import Font
 from textspot.datasets.synthetic.kit import Kit
 from textspot.datasets.synthetic.scenes import SceneStyle, render_scene
@@ -37,8 +39,12 @@ def rendered(fonts: Sequence[Font], grounds: Sequence[Sample], count: int, seed:
     return pack(scenes)
 
 
-def photographed(samples: Sequence[Sample], spaced: bool, varied: bool, seed: Sequence[int]) -> Arrays:
-    """`spaced` says that the labels are words, not lines. `varied` turns, shrinks and dims each photo."""
+def photographed(
+    samples: Sequence[Sample], spaced: bool, varied: bool, seed: Sequence[int], shaded: bool = False
+) -> Arrays:
+    """`spaced` says that the labels are words, not lines. `varied` turns and shrinks each photo, and
+    `shaded` puts it under bad light.
+    """
     rng = np.random.default_rng(seed)
     scenes = []
     for sample in samples:
@@ -49,7 +55,7 @@ def photographed(samples: Sequence[Sample], spaced: bool, varied: bool, seed: Se
         ink = _estimated_ink(image, labels)
         if varied:
             image, labels, ink = _vary(rng, image, labels, ink)
-        scenes.append(_scene(image, labels, ink, spaced))
+        scenes.append(_scene(_shade(rng, image) if shaded else image, labels, ink, spaced))
     return pack(scenes)
 
 
@@ -90,6 +96,15 @@ def _vary(
         replace(label, polygon=as_polygon(label.polygon @ turn[:, :2].T + turn[:, 2])) for label in labels
     ]
     return camera.photograph(rng, image) if rng.random() < 0.4 else image, moved, ink
+
+
+def _shade(rng: Generator, image: np.ndarray) -> np.ndarray:
+    seed, kind = int(rng.integers(2**31)), rng.random()
+    if kind < 0.6:
+        return degrade.shadows(image, (), log_uniform(rng, 0.08, 0.6), seed)[0]
+    if kind < 0.8:
+        return degrade.uneven_light(image, (), rng.uniform(8, 25), seed)[0]
+    return degrade.contrast(image, (), log_uniform(rng, 0.08, 0.3))[0]
 
 
 def _scene(image: np.ndarray, labels: Sequence[Label], ink: np.ndarray, spaced: bool) -> Arrays:

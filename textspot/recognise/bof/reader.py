@@ -12,7 +12,7 @@ from textspot.recognise.bof import bag, decoding
 from textspot.recognise.bof.classifier import ALPHABET, NOT_A_CHARACTER, CharacterClassifier
 from textspot.recognise.bof.decoding import Window
 from textspot.recognise.bof.windows import Slices, cut_patches, slice_strip
-from textspot.recognise.normalising import cut_strip, deshear
+from textspot.recognise.normalising import Strip, cut_strip, deshear, unshade
 from textspot.scene import Char, Word, as_polygon
 from textspot.stages import Arrays
 
@@ -24,7 +24,7 @@ _STEEP = 0.5  # the cosine of 60°
 # Text is taken to be upright by as much as this many characters' worth of confidence.
 _UPRIGHT_VOTES = 1.5
 # How much more confident a second attempt must be.
-_TURNING_MARGIN, _INVERTING_MARGIN = 0.2, 0.25
+_TURNING_MARGIN, _INVERTING_MARGIN, _UNSHADING_MARGIN = 0.2, 0.25, 0.05
 _UNREADABLE = 0.45
 # The reader's vote is added to the detector's log-odds. It is bounded below, since text in another
 # script reads as badly as clutter does.
@@ -54,6 +54,10 @@ class _Attempt:
     judged: dict[Window, np.ndarray] = field(default_factory=dict)
     path: list[tuple[Window, int]] = field(default_factory=list)
 
+    @classmethod
+    def at(cls, polygon: np.ndarray, strip: Strip) -> "_Attempt":
+        return cls(polygon, slice_strip(deshear(strip)))
+
     @property
     def confidence(self) -> float:
         """The mean chance of the characters, whatever their case, over all the word's ink."""
@@ -82,15 +86,18 @@ class BofReader:
         self._classifier, self._pairs = CharacterClassifier(weights), weights["pairs"]
 
     def read(self, image: np.ndarray, words: Sequence[LocatedWord]) -> list[Word]:
-        best = [_attempt(image, word) for word in words]
+        best = [_Attempt.at(word.polygon, cut_strip(image, word.polygon, word.glyphs)) for word in words]
         self._read(best, _staged)
+        doubtful = [index for index, attempt in enumerate(best) if attempt.confidence < _SURE]
         # Without glyphs, which colour is the ink was a guess.
-        guessed = [
-            index for index, word in enumerate(words) if not word.glyphs and best[index].confidence < _SURE
-        ]
-        for index, attempt in self._retry(image, words, guessed, inverted=True).items():
-            if attempt.confidence > best[index].confidence + _INVERTING_MARGIN:
-                best[index] = attempt
+        guessed = [index for index in doubtful if not words[index].glyphs]
+        for margin, attempts in (
+            (_UNSHADING_MARGIN, self._retry(image, words, doubtful, unshaded=True)),
+            (_INVERTING_MARGIN, self._retry(image, words, guessed, inverted=True)),
+        ):
+            for index, attempt in attempts.items():
+                if attempt.confidence > best[index].confidence + margin:
+                    best[index] = attempt
         self._turn_upright(image, words, best)
         read = (_word(word, attempt) for word, attempt in zip(words, best, strict=True))
         return [word for word in read if word]
@@ -117,9 +124,22 @@ class BofReader:
                 best[index] = attempt
 
     def _retry(
-        self, image: np.ndarray, words: Sequence[LocatedWord], chosen: list[int], **how: bool
+        self,
+        image: np.ndarray,
+        words: Sequence[LocatedWord],
+        chosen: list[int],
+        *,
+        turned: bool = False,
+        inverted: bool = False,
+        unshaded: bool = False,
     ) -> dict[int, _Attempt]:
-        attempts = {index: _attempt(image, words[index], **how) for index in chosen}
+        attempts = {}
+        for index in chosen:
+            word = words[index]
+            polygon = geometry.turned_over(word.polygon) if turned else word.polygon
+            strip = cut_strip(image, polygon, word.glyphs, inverted=inverted)
+            if changed := unshade(strip) if unshaded else strip:
+                attempts[index] = _Attempt.at(polygon, changed)
         self._read(list(attempts.values()), bag.describe)
         return attempts
 
@@ -147,13 +167,6 @@ class BofReader:
         chances = iter(self._classifier.chances(describe(np.concatenate(patches)), np.concatenate(shapes)))
         for attempt, own in zip(attempts, windows, strict=True):
             attempt.judged |= {window: next(chances) for window in own}
-
-
-def _attempt(
-    image: np.ndarray, word: LocatedWord, *, turned: bool = False, inverted: bool = False
-) -> _Attempt:
-    polygon = geometry.turned_over(word.polygon) if turned else word.polygon
-    return _Attempt(polygon, slice_strip(deshear(cut_strip(image, polygon, word.glyphs, inverted=inverted))))
 
 
 def _staged(patches: np.ndarray) -> Arrays:
