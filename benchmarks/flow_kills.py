@@ -5,6 +5,7 @@ python -m benchmarks.flow_kills WORK_FOLDER [batch train] [--kills 30]
 
 import argparse
 import shutil
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -36,6 +37,12 @@ def disturb(name, arguments, folder, rounds, stages):
 
     with Job(*command("calm")) as job:
         job.finish(seconds=3600)
+    with Job(*command("killed")) as job:
+        job.until(stored)
+        job.interrupt()
+        started = time.perf_counter()
+        job.finish(130)
+        print(f"{arguments[0]}: Ctrl-C ends it in {time.perf_counter() - started:.1f} s, no process left")
     kills, outcome = kill_repeatedly(command("killed"), rounds, stored, pause=1.0)
     print(f"{arguments[0]}: {kills.total()} kills {dict(kills)}, no process left; {outcome['failed']} failed")
     store = Store(folder / "killed/store")

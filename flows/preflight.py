@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Sequence
 
+import httpx
 from prefect import get_client
 from prefect.settings import PREFECT_API_URL, PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
@@ -21,7 +22,12 @@ _FILES_TRIED = 50
 
 
 def check_server(api_url: str) -> None:
-    if not _answers(api_url):
+    fault = _server_fault(api_url)
+    if isinstance(fault, httpx.HTTPStatusError) and fault.response.status_code in (401, 403):
+        raise UsageError(
+            f"{without_credentials(api_url)}: access is denied; check PREFECT_API_AUTH_STRING or PREFECT_API_KEY"
+        )
+    if fault:
         raise UsageError(f"{without_credentials(api_url)}: no Prefect server answers at PREFECT_API_URL")
 
 
@@ -51,7 +57,7 @@ def check_workers(cluster: Cluster, started: Services, store: Store, files: Sequ
 
 
 def _problem(api_url: str, store: Store, token: str, sizes: dict[File, str | None]) -> str | None:
-    if not _answers(api_url):
+    if _server_fault(api_url):
         return (
             f"cannot reach the Prefect server at {without_credentials(api_url)}; workers report to it "
             "themselves, so set PREFECT_API_URL to an address that they can reach"
@@ -82,9 +88,14 @@ def _size(file: File) -> str | None:
         return None
 
 
-def _answers(api_url: str) -> bool:
+def _server_fault(api_url: str) -> Exception | None:
     with (
         temporary_settings({PREFECT_API_URL: api_url, PREFECT_CLIENT_MAX_RETRIES: 0}),
         get_client({"timeout": _ANSWER_SECONDS}, sync_client=True) as client,
     ):
-        return client.api_healthcheck() is None
+        try:
+            # The health check would pass without a password.
+            client.read_flows(limit=1)
+        except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+            return error
+    return None

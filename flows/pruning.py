@@ -10,7 +10,6 @@ from textspot.flows.inventory import Extent, extents
 from textspot.storage.groups import Group
 from textspot.storage.index import key_list, read_each
 from textspot.storage.journal import Journal, RunNote
-from textspot.storage.keys import key_of
 from textspot.storage.store import Location, Store
 from textspot.tasks.hashing import HASHES
 from textspot.tasks.intermediates import KEPT
@@ -18,8 +17,6 @@ from textspot.tasks.intermediates import KEPT
 Extents = Mapping[str, Mapping[str, Extent]]
 
 _STEPS = ("train-", "evaluate-", "checkpoints/")
-# Results that differ in these alone answer the same question.
-_MEANS = ("detector", "reader", "kept", "arrays")
 
 
 @dataclass
@@ -106,9 +103,8 @@ def _superseded(store: Store, held: Extents, used: Mapping[str, float], cutoff: 
 
 
 def _question_and_keys(group: Group) -> tuple[str, set[bytes]]:
-    question = {name: value for name, value in group.attributes.items() if name not in _MEANS}
     keys = set(key_list(group["key"])) if "records" in group else set()
-    return key_of((group.path.partition("/")[0], question)), keys
+    return group.attributes.get("question", group.path), keys
 
 
 def _replaced_contents(store: Store) -> set[bytes]:

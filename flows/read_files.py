@@ -15,6 +15,7 @@ from textspot.flows.results import Results
 from textspot.flows.runtime import Run
 from textspot.reading import ImageReader
 from textspot.scene import Record
+from textspot.spotter import Spotter
 from textspot.storage.groups import Group
 from textspot.storage.index import key_list, read_each
 from textspot.storage.keys import Hasher, key_of
@@ -160,6 +161,13 @@ def _order(run: Run, reading: Reading) -> Order:
     # A user's own detector may hand a built-in stage other pixels than the file's.
     own = [choice for choice in choices.values() if not isinstance(choice, str)]
     context = Hasher().key((type(spotter).__name__, method.identity(), own))
-    attributes = shown({**choices, **method.options, "reads": type(spotter).__name__})
+    attributes = {
+        **shown({**choices, **method.options, "reads": type(spotter).__name__}),
+        # Results with the same question differ only in the model and settings that answered it.
+        "question": key_of((type(spotter).__name__, method.stage, method.options)),
+    }
+    if isinstance(parts, Spotter):
+        digests = {part: parts.model.digest(part) for part in parts.model.files}
+        attributes |= {"model": digests, "correct": parts.correct, "lexicon_words": len(parts.lexicon or ())}
     keep = frozenset(reading.keep)
     return Order(run.store, series, run.ship(spotter), method, attributes, keep, context, reading.timeout)

@@ -2,8 +2,10 @@
 
 import json
 import os
+import tempfile
 from typing import IO
 
+from textspot.errors import TextspotError
 from textspot.scene import Record
 
 _LENGTH_BITS = 40
@@ -20,9 +22,14 @@ class Results:
 
     def add(self, key: bytes, records: bytes) -> None:
         self._places[key] = self._spool.tell() << _LENGTH_BITS | len(records)
-        self._spool.write(records)
+        try:
+            self._spool.write(records)
+            self._spool.flush()
+        except OSError as error:
+            raise TextspotError(
+                f"{tempfile.gettempdir()}: {error.strerror}; set TMPDIR to a folder with room"
+            ) from error
 
     def records(self, key: bytes) -> list[Record]:
         start, length = divmod(self._places[key], 1 << _LENGTH_BITS)
-        self._spool.flush()
         return json.loads(os.pread(self._spool.fileno(), length, start))

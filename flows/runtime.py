@@ -55,7 +55,10 @@ class Run:
     @cached_property
     def spool(self) -> IO[bytes]:
         """A temporary file for the run's records."""
-        return self._stack.enter_context(tempfile.TemporaryFile())
+        spool = tempfile.TemporaryFile()  # noqa: SIM115 (it lasts as long as the run)
+        # The raw file, since closing a buffer would try a failed write again.
+        self._stack.callback(spool.raw.close)
+        return spool
 
     def ship(self, spotter: object) -> str:
         """Send a spotter to the workers. Call it before `flow`, and they load it while the server starts."""

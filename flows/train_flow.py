@@ -1,6 +1,7 @@
 """The training flow: each part's plan, side by side; then validation; then the model folder."""
 
 import os
+import string
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
@@ -53,7 +54,8 @@ def train(
 ) -> Outcome:
     """Train a detector and a reader, and write the model to `out`. The keywords are the command's options."""
     options = dict(locals())
-    base = None if model is None else Model.load(model)
+    is_shipped = model is not None and os.fspath(model) == "shipped" and not Path(model).exists()
+    base = None if model is None else Model.load(None if is_shipped else model)
     detector, reader, parts = _choose(detector, reader, base)
     if classes not in (49, 62):
         raise UsageError(f"--classes is 62 or 49, not {classes}")
@@ -75,7 +77,8 @@ def train(
         steps=steps,
     )
     kit = Kit(settings.fonts, words=settings.words)
-    kit = replace(kit, alphabet=alphabet or kit.alphabet)
+    spelt = "".join(sorted({*"".join(kit.words), *"".join(kit.words).swapcase(), *string.digits} - {" "}))
+    kit = replace(kit, alphabet=alphabet or (spelt if kit.words else kit.alphabet))
     detects = DETECTORS.get(detector, _NOTHING).weights in parts
 
     def prepare(usable: Sequence[Dataset]) -> tuple[Request, list[Step], Validation]:

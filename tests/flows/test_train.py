@@ -58,7 +58,7 @@ def test_a_better_model_is_replaced_only_by_force(trained, tmp_path):
 
 
 def test_parts_that_are_not_named_are_kept(trained, tmp_path):
-    train(out=tmp_path / "model", model=SHIPPED, reader="bof", store=trained[0] / "store", **SMALL)
+    train(out=tmp_path / "model", model="shipped", reader="bof", store=trained[0] / "store", **SMALL)
     new, shipped = Model.load(tmp_path / "model"), Model.load()
     assert new.files == {**shipped.files, "bof": Model.load(trained[0] / "model").files["bof"]}
     assert (new.detector, new.reader) == (shipped.detector, shipped.reader)

@@ -25,7 +25,8 @@ def train(
         str | None, Option(metavar="NAME", help=f"What to train: {', '.join(READERS)}. The default is bof.")
     ] = None,
     model: Annotated[
-        Path | None, Option(metavar="DIR", help="A model to go on from. Parts that are not named are kept.")
+        Path | None,
+        Option(metavar="DIR", help="A model to go on from, or `shipped`. Its other parts are kept."),
     ] = None,
     fonts: Annotated[
         Path | None, Option(metavar="DIR", help="Render with these fonts, in place of the machine's.")
