@@ -19,7 +19,8 @@ FAMILIES = ("DejaVu S", "Liberation", "Open Sans", "Roboto", "Lato", "FreeSans",
 PHRASES = (
     "No Parking|Open daily|Mind the gap|Fresh fish, caught today|KEEP OUT!|Staff only.|Thank you|"
     "Gate 12 (closed)|Is it safe?|Buy 1, get 1 free|Don't walk|Tea & coffee|50% off|Exit: left|I am here|"
-    "Push to exit|Sold out|Wet floor|Back in 5 minutes|Platform 9|Ring the bell|One way|Level 3 - East|a cup of tea"
+    "Push to exit|Sold out|Wet floor|"
+    "Back in 5 minutes|Platform 9|Ring the bell|One way|Level 3 - East|a cup of tea"
 )
 ACCENTED = (
     "café Crème brûlée garçon Straße Müller größer mañana Señor jalapeño São coração città perché Noël naïve "

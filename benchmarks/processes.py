@@ -1,4 +1,4 @@
-"""Running the `textspot` command, and what that cost."""
+"""Running the `textspot` command or a script, and what that cost."""
 
 import subprocess
 import sys
@@ -20,7 +20,7 @@ class Cost(NamedTuple):
 # On Linux a child's peak memory starts from its parent's, so a small process stands between.
 _MEASURE = """
 import resource, subprocess, sys
-code = subprocess.call([sys.executable, "-m", "textspot", *sys.argv[2:]])
+code = subprocess.call([sys.executable, *sys.argv[2:]])
 usage = resource.getrusage(resource.RUSAGE_CHILDREN)
 open(sys.argv[1], "w").write(f"{usage.ru_utime + usage.ru_stime} {usage.ru_maxrss / 1024}")
 sys.exit(code)
@@ -28,6 +28,10 @@ sys.exit(code)
 
 
 def textspot(*arguments):
+    return python("-m", "textspot", *arguments)
+
+
+def python(*arguments):
     with tempfile.NamedTemporaryFile("r") as report:
         started = time.perf_counter()
         command = [sys.executable, "-c", _MEASURE, report.name, *map(str, arguments)]

@@ -20,7 +20,7 @@ _SIDE_STEP = 64
 # Larger views are run in overlapping tiles, which bounds the memory.
 _TILE, _OVERLAP = 896, 64
 # The score of the only ink on a blank sheet.
-_DRAWN_SCORE = 0.75
+_DRAWN_SCORE = 0.85
 
 Window = tuple[int, int, int, int]
 

@@ -1,7 +1,7 @@
 """Cut a run's characters into words, by the reader's spaces and the detector's gaps together."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -16,6 +16,7 @@ from textspot.scene import Char, Word, as_polygon
 # In heights of the run: half a space, and half of a narrow character.
 _HALF_SPACE, _HALF_MARK = 0.14, 0.12
 _SURE_EVIDENCE = 2.05
+_TWINS = str.maketrans("01I", "oll")
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,16 @@ def words_of(run: Run, symbols: list[Symbol], rules: WordRules) -> Iterator[Word
 
 def _own_evidence(symbols: list[Symbol], rules: WordRules) -> float:
     characters = sum(symbol.text.isalnum() or symbol.text == UNREADABLE for symbol in symbols)
-    return ctc.certainty(symbols) + rules.per_character * min(characters, 4)
+    return ctc.certainty([_with_twins(symbol) for symbol in symbols]) + rules.per_character * min(
+        characters, 4
+    )
+
+
+def _with_twins(symbol: Symbol) -> Symbol:
+    """Doubt between 0 and O, or x and X, is no doubt that this is text."""
+    shape = symbol.text.translate(_TWINS).lower()
+    alike = sum(chance for text, chance in symbol.rivals if text.translate(_TWINS).lower() == shape)
+    return replace(symbol, probability=min(symbol.probability + alike, 1.0))
 
 
 def _spans(run: Run, symbols: list[Symbol], owners: list[int], rules: WordRules) -> Iterator[tuple[int, int]]:
