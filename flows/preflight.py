@@ -24,9 +24,7 @@ _FILES_TRIED = 50
 def check_server(api_url: str) -> None:
     fault = _server_fault(api_url)
     if isinstance(fault, httpx.HTTPStatusError) and fault.response.status_code in (401, 403):
-        raise UsageError(
-            f"{without_credentials(api_url)}: access is denied; check PREFECT_API_AUTH_STRING or PREFECT_API_KEY"
-        )
+        raise UsageError(f"{without_credentials(api_url)}: access is denied; check PREFECT_API_AUTH_STRING")
     if fault:
         raise UsageError(f"{without_credentials(api_url)}: no Prefect server answers at PREFECT_API_URL")
 

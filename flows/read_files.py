@@ -1,20 +1,16 @@
-"""Reading inputs into the store: hash them, take what is stored, and send the rest out in batches."""
+"""Reading inputs into the store: take what is stored, and send the rest out in batches."""
 
 from collections import deque
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from textspot.errors import InputError
-from textspot.files import File
 from textspot.flows.cluster import Call
-from textspot.flows.hashes import hash_files
 from textspot.flows.kept_index import KeptIndex
 from textspot.flows.pace import Pace
 from textspot.flows.reporting import shown
 from textspot.flows.results import Results
 from textspot.flows.runtime import Run
 from textspot.reading import ImageReader
-from textspot.scene import Record
 from textspot.spotter import Spotter
 from textspot.storage.groups import Group
 from textspot.storage.index import key_list, read_each
@@ -24,7 +20,6 @@ from textspot.tasks.read_batch import Order, Report, read_batch, stored_records
 from textspot.tasks.reading import Item, Method
 
 TIMEOUT_SECONDS = 300
-Keys = Sequence[bytes | InputError]
 
 
 @dataclass(frozen=True)
@@ -37,33 +32,8 @@ class Reading:
     timeout: int = TIMEOUT_SECONDS
 
 
-class FileResults:
-    """One reading of some files, by their place in the list."""
-
-    def __init__(self, keys: Keys, results: Results) -> None:
-        self._keys, self._results = keys, results
-
-    def records(self, place: int) -> list[Record]:
-        """Without their `source`. If the file failed, the last is `{"error": cause}`."""
-        key = self._keys[place]
-        return [{"error": key.cause}] if isinstance(key, InputError) else self._results.records(key)
-
-    def error(self, place: int) -> str | None:
-        key = self._keys[place]
-        return key.cause if isinstance(key, InputError) else self._results.errors.get(key)
-
-    def was_computed(self, place: int) -> bool:
-        return self._keys[place] in self._results.computed
-
-
-def read_files(run: Run, files: Sequence[File], readings: Sequence[Reading]) -> list[FileResults]:
-    """Read every file in every way. Put the readings of one spotter next to each other."""
-    keys = hash_files(run, files)
-    items = [Item(key, file) for key, file in zip(keys, files, strict=True) if isinstance(key, bytes)]
-    return [FileResults(keys, results) for results in read_items(run, [(r, items) for r in readings])]
-
-
 def read_items(run: Run, jobs: Sequence[tuple[Reading, Sequence[Item]]]) -> list[Results]:
+    """The results of each job. Put the jobs of one spotter together, since a worker holds one at a time."""
     kept = KeptIndex(run)
     paces: dict[tuple[str, int], Pace] = {}
     backlogs = []

@@ -1,11 +1,10 @@
 """One run of a flow: its store, its cluster and its Prefect flow run."""
 
 import tempfile
-import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import cached_property
 from typing import IO, Any
@@ -21,11 +20,10 @@ from textspot.errors import TextspotError, UsageError
 from textspot.files import File
 from textspot.flows import preflight, reporting
 from textspot.flows.cluster import Cluster
+from textspot.flows.ledger import Ledger
 from textspot.flows.outcome import Outcome
 from textspot.flows.progress import Progress
 from textspot.flows.services import Services, services
-from textspot.storage.journal import HEARTBEAT_SECONDS, Journal, RunNote
-from textspot.storage.objects import StoreError
 from textspot.storage.store import Location, Store
 
 _CONNECT_SECONDS = 15
@@ -34,22 +32,17 @@ _REPAIRS_ALLOWED = 5
 _body: ContextVar[Callable[[], None]] = ContextVar("body")
 
 
-class Run:
+class Run(Ledger):
     def __init__(
         self, name: str, store: Store, started: Services, client: Client, progress: Progress, stack: ExitStack
     ) -> None:
-        self.name = name
-        self.store = store
-        self.journal = Journal(store)
+        super().__init__(name, store)
         self.cluster = Cluster(client, progress.say)
         self.progress = progress
-        self.outcome = Outcome()
+        # The last few, which Prefect's graph shows as coming before the reading.
         self.hash_tasks: tuple[UUID, ...] = ()
         self._services = started
         self._stack = stack
-        self._failed_now: set[str] = set()
-        self._note = RunNote(name)
-        self._saving = threading.Lock()
         self._repairs: Counter[str] = Counter()
 
     @cached_property
@@ -64,46 +57,10 @@ class Run:
         """Send a spotter to the workers. Call it before `flow`, and they load it while the server starts."""
         return self.cluster.ship(spotter)
 
-    def count_input(self, name: str, location: str, *, computed: bool, error: str | None) -> None:
-        """Count an input into the outcome, and bring the store's list of failures up to date."""
-        if error is not None:
-            self.outcome.failed += 1
-            self.outcome.failures[name] = error
-            self.note_failure(location, error)
-            return
-        if location in self._failed_before:
-            self.journal.forget_failure(location)
-        if computed:
-            self.outcome.computed += 1
-        else:
-            self.outcome.reused += 1
-
-    def note_failure(self, location: str, reason: str) -> None:
-        if location not in self._failed_now:
-            with suppress(StoreError):
-                self.journal.record_failure(location, reason)
-                self._failed_now.add(location)
-
-    @cached_property
-    def _failed_before(self) -> set[str]:
-        return {failure.location for failure in self.journal.failures()}
-
     def check_workers(self, files: Sequence[File] = ()) -> None:
-        """Refuse a cluster whose workers cannot reach the server, the store or these few of the inputs."""
+        """Refuse a cluster whose workers cannot reach the server, the store or these inputs."""
         if self._services.workers is None:
             preflight.check_workers(self.cluster, self._services, self.store, files)
-
-    def uses(self, series: Iterable[str]) -> None:
-        """Say which series this run needs, before it reads them, so that pruning leaves them alone."""
-        if new := set(series).difference(self._note.series):
-            self._note.series = [*self._note.series, *sorted(new)]
-            self._save_note()
-
-    def borrows(self, series: Sequence[str]) -> None:
-        """As `uses`, but it does not count as a use once the run is over."""
-        if series:
-            self._note.borrowed = [*self._note.borrowed, *series]
-            self._save_note()
 
     def repair(self, path: str) -> None:
         """Drop a damaged group. The caller computes it again."""
@@ -155,31 +112,6 @@ class Run:
             if self._services.own_server:
                 reporting.flush()
         return self.outcome
-
-    @contextmanager
-    def _noted(self) -> Iterator[None]:
-        ended = threading.Event()
-
-        def beat() -> None:
-            while not ended.wait(HEARTBEAT_SECONDS):
-                with suppress(StoreError):
-                    self._save_note()
-
-        threading.Thread(target=beat, daemon=True).start()
-        state = "failed"
-        try:
-            yield
-            state = "completed"
-        finally:
-            ended.set()
-            counts = {name: getattr(self.outcome, name) for name in ("computed", "reused", "failed")}
-            self._note.state, self._note.counts = state, counts
-            # The store may be out of reach, and that must not hold up Ctrl-C.
-            reporting.briefly(self._save_note)
-
-    def _save_note(self) -> None:
-        with self._saving:
-            self.journal.save(self._note)
 
 
 @contextmanager

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from textspot.datasets import Dataset
-from textspot.flows.read_files import Reading, read_files
+from textspot.errors import InputError
+from textspot.flows.hashes import hash_files
+from textspot.flows.read_files import Reading, read_items
 from textspot.flows.runtime import Run
-from textspot.tasks.reading import DECODING, Decoder
+from textspot.tasks.reading import DECODING, Decoder, Item
 
 
 def without_unreadable(run: Run, datasets: Sequence[Dataset]) -> list[Dataset]:
@@ -16,11 +18,13 @@ def without_unreadable(run: Run, datasets: Sequence[Dataset]) -> list[Dataset]:
     ]
     if not files:
         return list(datasets)
-    (results,) = read_files(run, files, [Reading(Decoder(), DECODING)])
+    keys = hash_files(run, files)
+    items = [Item(key, file) for key, file in zip(keys, files, strict=True) if isinstance(key, bytes)]
+    (results,) = read_items(run, [(Reading(Decoder(), DECODING), items)])
     unreadable = set()
-    for place, file in enumerate(files):
-        error = results.error(place)
-        run.count_input(file.location, file.location, computed=results.was_computed(place), error=error)
+    for file, key in zip(files, keys, strict=True):
+        error = key.cause if isinstance(key, InputError) else results.errors.get(key)
+        run.count_input(file.location, file.location, computed=key in results.computed, error=error)
         if error is not None:
             unreadable.add(file)
     return [
