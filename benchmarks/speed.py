@@ -33,6 +33,10 @@ def one_core():
         os.sched_setaffinity(0, cores)
 
 
+def row(*cells):
+    print("", *cells, "", sep=" | ", flush=True)
+
+
 def photos(data, scratch):
     """`textspot read` on whole test sets, start-up included. The peers' accuracy is in accuracy.py."""
     print(
@@ -51,9 +55,15 @@ def photos(data, scratch):
                 scoring = "score", data / name, scratch / "results.jsonl", "--protocol", protocol, "--json"
                 scores[system] = f"{100 * json.loads(processes.textspot(*scoring).output)['hmean']:.1f}"
         for system, cost in costs.items():
-            pace = f"{1000 * cost.cpu_seconds / len(paths):.0f} | {costs['RapidOCR'].cpu_seconds / cost.cpu_seconds:.1f}"
-            print(
-                f"| {name} | {system} | {cost.seconds:.1f} | {pace} | {cost.megabytes:.0f} | {scores[system]} |"
+            pace, ratio = cost.cpu_seconds / len(paths), costs["RapidOCR"].cpu_seconds / cost.cpu_seconds
+            row(
+                name,
+                system,
+                f"{cost.seconds:.1f}",
+                round(1000 * pace),
+                f"{ratio:.1f}",
+                round(cost.megabytes),
+                scores[system],
             )
 
 
@@ -70,9 +80,8 @@ def cold(data, scratch):
         for name, command in commands.items():
             first, *rest = (processes.python(*command) for _ in range(6))
             median = sorted(rest, key=lambda cost: cost.seconds)[2]
-            print(
-                f"| {name} | {first.seconds:.2f} | {median.seconds:.2f} | {median.cpu_seconds:.2f} | {median.megabytes:.0f} |"
-            )
+            times = first.seconds, median.seconds, median.cpu_seconds
+            row(name, *(f"{seconds:.2f}" for seconds in times), round(median.megabytes))
     del os.environ["XDG_CACHE_HOME"]
 
 

@@ -16,7 +16,7 @@ class Part:
 
 
 DETECTORS = {
-    "net": Part("textspot.detect.net:NetDetector", "net_detector"),
+    "net": Part("textspot.detect.net:NetDetector", "net_detector", 2),
     "phase": Part("textspot.detect.phase:PhaseDetector", "phase"),
     "phase-masks": Part("textspot.detect.phase_masks:PhaseMaskDetector", "phase_masks"),
     "swt": Part("textspot.detect.swt.detector:SwtDetector", "swt"),
@@ -25,7 +25,7 @@ DETECTORS = {
 }
 
 READERS = {
-    "net": Part("textspot.recognise.net:NetReader", "net_reader"),
+    "net": Part("textspot.recognise.net:NetReader", "net_reader", 2),
     "bof": Part("textspot.recognise.bof:BofReader", "bof"),
     "none": Part("textspot.recognise.none:NoReader", None),
 }

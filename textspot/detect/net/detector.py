@@ -10,6 +10,7 @@ import numpy as np
 
 from textspot import geometry, ink, stages
 from textspot.detect.net.boxes import sigmoid, word_boxes
+from textspot.detect.net.sightings import Sighting, distinct
 from textspot.nets import conventions
 from textspot.nets.conventions import STRIDE
 from textspot.nets.runtime import Network
@@ -38,27 +39,9 @@ class NetSettings:
     # Lower thresholds find fainter text and more false text.
     core_threshold: float = 0.35
     faint_threshold: float = 0.18
-    tiny_threshold: float = 0.5
+    tiny_threshold: float = 0.2
     # The reader has the last word on boxes with low scores.
     min_score: float = 0.25
-
-
-@dataclass(frozen=True)
-class _Sighting:
-    quad: np.ndarray
-    score: float
-    # The word's height as the network saw it, and whether the edge of a closer look may have cut it.
-    seen_height: float
-    cut: bool
-    scale: float
-
-    @property
-    def trust(self) -> float:
-        too_small, too_large = (
-            max(math.log(13 / self.seen_height), 0),
-            max(math.log(self.seen_height / 110), 0),
-        )
-        return self.score - 0.5 * too_small - 0.5 * too_large - 0.5 * self.cut
 
 
 class NetDetector:
@@ -69,7 +52,7 @@ class NetDetector:
     def eager(self) -> "NetDetector":
         """The same network, finding fainter text and more false text, for a caller that checks each find."""
         twin = copy.copy(self)
-        twin.settings = replace(self.settings, area=1_000_000, core_threshold=0.2, tiny_threshold=0.2)
+        twin.settings = replace(self.settings, area=1_000_000, core_threshold=0.2)
         return twin
 
     def detect(self, image: np.ndarray) -> list[LocatedWord]:
@@ -91,7 +74,7 @@ class NetDetector:
                 )
                 if sighting.seen_height > 30
             ]
-        words = [LocatedWord(seen.quad.astype(np.float32), seen.score) for seen in _distinct(sightings)]
+        words = [LocatedWord(seen.quad.astype(np.float32), seen.score) for seen in distinct(sightings)]
         # Out of any context, the network doubts that one character is text.
         if all(word.score < _DRAWN_SCORE for word in words) and len(words) < 2 and ink.is_drawing(image):
             return [
@@ -104,7 +87,7 @@ class NetDetector:
 
     def _sightings(
         self, image: np.ndarray, window: Window, view: np.ndarray, maps: np.ndarray, closer: bool = True
-    ) -> Iterator[_Sighting]:
+    ) -> Iterator[Sighting]:
         """The words in a view of a window, and in closer looks at its smallest text."""
         settings = self.settings
         corner, far_corner = np.array(window).reshape(2, 2)
@@ -117,7 +100,7 @@ class NetDetector:
                 cut = ((quad.min(0) < margin) & (corner > 0)) | (
                     (quad.max(0) > view_size - margin) & (far_corner < image_size)
                 )
-                yield _Sighting(quad / scales + corner, score, seen_height, bool(cut.any()), scales[0])
+                yield Sighting(quad / scales + corner, score, seen_height, bool(cut.any()), scales[0])
 
         scale = min(scales.max() * settings.zoom, settings.max_scale)
         if not closer or scale < 1.3 * scales.max():
@@ -184,20 +167,3 @@ def _tiny_areas(maps: np.ndarray, threshold: float) -> list[np.ndarray]:
         for left, top, width, height in boxes:
             areas[top : top + height, left : left + width] = 1
     return [np.array([box[:2], box[:2] + box[2:]]) * STRIDE for box in boxes]
-
-
-def _distinct(sightings: list[_Sighting]) -> list[_Sighting]:
-    """Where looks saw the same ink, keep the one that saw it best."""
-    sightings = sorted(sightings, key=lambda sighting: -sighting.trust)
-    quads = np.array([sighting.quad for sighting in sightings], np.float32).reshape(-1, 4, 2)
-    lows, highs = quads.min(1), quads.max(1)
-    areas = np.array([cv2.contourArea(quad) for quad in quads])
-    looks = np.array([sighting.scale for sighting in sightings])
-    kept = np.zeros(len(quads), bool)
-    for index, quad in enumerate(quads):
-        near = np.flatnonzero(kept & (lows < highs[index]).all(1) & (highs > lows[index]).all(1))
-        shared = np.array([cv2.intersectConvexConvex(quad, quads[other])[0] for other in near])
-        # Neighbours in one look may overlap a little; between looks, overlap means the same word.
-        limits = np.where(looks[near] == looks[index], 0.6, 0.35) * np.minimum(areas[near], areas[index])
-        kept[index] = shared.sum() < 0.45 * areas[index] and (shared < limits).all()
-    return [sighting for sighting, keep in zip(sightings, kept, strict=True) if keep]

@@ -29,7 +29,9 @@ class ReaderSettings:
     sure_way_up: float = 0.8
     turn_margin: float = 0.15
     # Heights added at each end of a run, where a detector's box may stop short of a full stop or bracket.
+    # Prose ends in such marks far more often than a word on a sign does.
     spare: float = 0.05
+    spare_in_prose: float = 0.18
     words: WordRules = field(default_factory=WordRules)
 
 
@@ -49,7 +51,8 @@ class NetReader:
 
     def _reading(self, image: np.ndarray, run: Run) -> _Reading:
         length, height = geometry.size_of(run.quad)
-        spare = self.settings.spare * height / max(length, height, 1e-6)
+        spare = self.settings.spare_in_prose if len(run.words) > 3 else self.settings.spare
+        spare *= height / max(length, height, 1e-6)
         quad = geometry.portion(run.quad, -spare, 1 + spare)
         width = STRIDE * round(min(conventions.patch_width(quad), _MAX_PATCH_WIDTH) / STRIDE)
         scores = self._network(conventions.word_patch(image, quad, width)[None])[:, 0].T

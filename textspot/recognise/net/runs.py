@@ -14,6 +14,8 @@ from textspot.protocols import LocatedWord
 
 # A run is at most this much taller than its tallest word, or its letters would be too small to read.
 _MAX_SPREAD = 1.35
+# In heights: room for a dash between two wide spaces.
+_MAX_GAP = 2.4
 # A box shorter than this many heights does not know its own direction.
 _SHORT = 1.6
 
@@ -52,7 +54,7 @@ class Run:
 
 def straight_runs(words: Sequence[LocatedWord]) -> Iterator[Run]:
     words = _aligned(words)
-    for chain in layout.chains(np.array([word.polygon for word in words]).reshape(-1, 4, 2)):
+    for chain in layout.chains(np.array([word.polygon for word in words]).reshape(-1, 4, 2), _MAX_GAP):
         run = Run((words[chain[0]],))
         for index in chain[1:]:
             longer = Run((*run.words, words[index]))

@@ -39,7 +39,7 @@ def words_of(run: Run, symbols: list[Symbol], rules: WordRules) -> Iterator[Word
     owners = [run.word_at(symbol.place) for symbol in symbols]
     silent = set(range(len(run.words)))
     spans = list(_spans(run, symbols, owners, rules))
-    scores = [max(run.words[box].score for box in owners[start:end]) for start, end in spans]
+    scores = [_located(run, symbols, owners, start, end) for start, end in spans]
     evidence = [
         score + _own_evidence(symbols[start:end], rules)
         for score, (start, end) in zip(scores, spans, strict=True)
@@ -64,6 +64,14 @@ def words_of(run: Run, symbols: list[Symbol], rules: WordRules) -> Iterator[Word
     for word in (run.words[box] for box in sorted(silent)):
         if word.score >= rules.clearly_text:
             yield Word(text="", polygon=as_polygon(word.polygon), score=0.5 * word.score, glyphs=word.glyphs)
+
+
+def _located(run: Run, symbols: list[Symbol], owners: list[int], start: int, end: int) -> float:
+    """The detector's word on some characters. Between other words, it has no say against them."""
+    boxed = [
+        run.words[owners[at]].score for at in range(start, end) if not _outside(run, symbols[at], owners[at])
+    ]
+    return max([*boxed, 0.55 if start > 0 and end < len(symbols) else 0.0])
 
 
 def _own_evidence(symbols: list[Symbol], rules: WordRules) -> float:

@@ -1,0 +1,108 @@
+import subprocess
+import sys
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+
+from textspot import Spotter
+from textspot.datasets.synthetic.fonts import find_fonts
+from textspot.flows.plans import net_examples
+from textspot.flows.plans.request import Request
+from textspot.models import Model, pack
+from textspot.nets import patches, tiles
+
+with_torch = pytest.mark.needs("torch", "onnx", "onnxscript")
+FONTS = find_fonts(Path(matplotlib.get_data_path(), "fonts/ttf"))[:8]
+RUSSIAN = Request((), FONTS, words=("выход", "Касса"))
+
+
+class Memory:
+    def __init__(self, state=None):
+        self.states = [state]
+
+    def load(self):
+        return self.states[0]
+
+    def save(self, state):
+        self.states.append(state)
+
+
+@cache
+def sign():
+    image = Image.new("RGB", (320, 120), "white")
+    ImageDraw.Draw(image).text((40, 40), "Open daily", "black", font_size=40)
+    return image
+
+
+def test_the_alphabet_comes_from_the_words_the_model_or_the_option():
+    assert {char for char in net_examples.alphabet_for(RUSSIAN) if char.isalpha()} == set("выходкасВЫХОДКАС")
+    assert set(net_examples.alphabet_for(replace(RUSSIAN, start=Model.load()))) > set("Ыыzé€")
+    assert net_examples.alphabet_for(replace(RUSSIAN, alphabet="0 1 1 .")) == "01."
+
+
+def test_without_pytorch_train_says_what_to_install(tmp_path):
+    hide = "import sys; sys.modules['torch'] = None; from textspot.cli import main; sys.exit(main())"
+    command = [
+        sys.executable,
+        "-c",
+        hide,
+        "train",
+        "--reader",
+        "net",
+        "--detector",
+        "none",
+        "--out",
+        tmp_path,
+    ]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert "extra `train`" in done.stderr and "Traceback" not in done.stderr
+
+
+@with_torch
+def test_a_resumed_fit_ends_with_the_same_weights(monkeypatch):
+    import torch
+
+    from textspot.nets import fitting
+
+    def fitted(checkpoint):
+        torch.manual_seed(0)
+        net = torch.nn.Sequential(torch.nn.Conv2d(1, 4, 3), torch.nn.BatchNorm2d(4))
+
+        def loss_of(forward, rng):
+            return (forward(torch.rand(2, 1, 8, 8)) - rng.random()).square().mean()
+
+        fitting.fit(net, loss_of, steps=12, seed=0, continuing=False, checkpoint=checkpoint)
+        return torch.cat([value.flatten() for value in net.state_dict().values()])
+
+    monkeypatch.setattr(fitting, "_CHECKPOINT_SECONDS", -1)
+    whole = Memory()
+    weights = fitted(whole)
+    resumed = Memory(whole.states[5])
+    assert torch.equal(fitted(resumed), weights)
+    assert len(resumed.states) == 1 + 7
+
+
+@with_torch
+def test_the_shipped_networks_go_on_learning_and_take_new_characters():
+    from textspot.nets.fit_detector import fit_detector
+    from textspot.nets.fit_reader import fit_reader
+
+    shipped = Model.load()
+    alphabet = net_examples.alphabet_for(replace(RUSSIAN, start=shipped))
+    materials = FONTS, [], alphabet, RUSSIAN.words
+    examples = patches.render_patches((0,), 60, *materials)
+    reader = fit_reader([examples], [], alphabet, shipped.weights("net_reader"), 2, 0, Memory())
+    scenes = tiles.render_tiles((0,), 2, *materials)
+    detector = fit_detector([scenes], [], shipped.weights("net_detector"), 1, 0, Memory())
+
+    tuned = Spotter(model=Model("net", "net", {"net_reader": pack(reader), "net_detector": pack(detector)}))
+    assert tuned.read(sign()).text == "Open daily"
+    assert "ы" in tuned.reader.classes
+    assert not np.array_equal(detector["graph"], shipped.weights("net_detector")["graph"])
+    assert str(Path(patches.__file__).parent).encode() not in detector["graph"].tobytes()
