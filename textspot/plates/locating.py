@@ -12,6 +12,8 @@ from textspot.plates.rows import Candidate
 from textspot.protocols import Detector, Reader
 from textspot.scene import Word
 
+# The first look widens the photo by so much, and shrinks it to this size if it is larger.
+STRETCH, LONGEST_SIDE = 1.35, 4096
 # How many places get a closer look.
 PLACES = 6
 # Each closer look: the characters' height in pixels, and how much they are widened.
@@ -20,8 +22,12 @@ LOOKS = ((22, 1.4), (30, 1.2))
 
 def likely_places(detector: Detector, reader: Reader, rgb: np.ndarray) -> list[Candidate]:
     """The most plate-like text in each of a few separate places."""
+    height, width = rgb.shape[:2]
+    whole = geometry.upright_box(0, 0, width, height)
+    scale = min(1.0, LONGEST_SIDE / max(width, height))
+    view = CloseUp(rgb, whole, 100 / scale, 100, (0, 0), STRETCH)
     places: list[Candidate] = []
-    for candidate in rows.candidates(_words(detector, reader, rgb)):
+    for candidate in rows.candidates(_words(detector, reader, view)):
         if not any(rows.overlap(candidate.quad, place.quad) for place in places):
             places.append(candidate)
             if len(places) == PLACES:
@@ -37,13 +43,14 @@ def look_closer(
     found = []
     for size, stretch in LOOKS:
         view = CloseUp(rgb, quad, height, size, (ends, 1.8), stretch)
-        words = [view.in_photo(word) for word in _words(detector, reader, view.rgb)]
+        words = _words(detector, reader, view)
         near = geometry.portion(quad, 0, 1, -0.5, 1.5)
         found += [each for each in rows.candidates(words) if rows.overlap(each.quad, near)][:1]
     return found
 
 
-def _words(detector: Detector, reader: Reader, rgb: np.ndarray) -> Sequence[Word]:
+def _words(detector: Detector, reader: Reader, view: CloseUp) -> Sequence[Word]:
     """Whether a find is a plate is decided later, so the reader is told to trust them all."""
-    located = [replace(word, score=1.0) for word in detector.detect(rgb)]
-    return [word for word in reader.read(rgb, located) if abs(geometry.angle_of(word.polygon)) < 60]
+    located = [replace(word, score=1.0) for word in detector.detect(view.rgb)]
+    words = map(view.in_photo, reader.read(view.rgb, located))
+    return [word for word in words if abs(geometry.angle_of(word.polygon)) < 60]

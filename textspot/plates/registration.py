@@ -16,9 +16,9 @@ from textspot.recognise.lookalikes import twins
 from textspot.scene import Char
 
 # Each view's widening, and how much of the row's height it leaves out at the top and at the bottom.
-VIEWS = ((1.0, 0.08), (1.3, 0.0), (1.3, 0.09), (1.6, 0.04))
+VIEWS = ((1.0, 0.04), (1.0, 0.1), (1.3, 0.0), (1.6, 0.04))
 # A first or last character that is less sure than this, over the others, is none.
-BADGE_AT_START, BADGE_AT_END = 0.7, 0.45
+BADGE_AT_START, BADGE_AT_END = 0.65, 0.5
 # Screws pass for accents, so an accent stays only if it is this sure.
 SURE_ACCENT = 0.97
 

@@ -87,15 +87,28 @@ def enclosing(quads: Sequence[object]) -> np.ndarray:
 
 
 def _rows(words: Sequence[Word]) -> Iterator[Candidate]:
-    """A line's words of full size. A long line is a sentence, and no part of it is a plate."""
+    """Each stretch of a line's words of one size that may stand alone."""
     heights = [geometry.size_of(word.polygon)[1] for word in words]
-    full = [word for word, height in zip(words, heights, strict=True) if height >= _SAME_SIZE * max(heights)]
-    if len(full) <= _MOST_WORDS:
-        yield Candidate((tuple(full),))
-        # A sticker may stand in line with the plate.
-        for cut in range(1, len(full)):
-            if math.dist(full[cut - 1].polygon[1], full[cut].polygon[0]) > _WIDE_GAP * max(heights):
-                yield from (Candidate((tuple(part),), 0.5) for part in (full[:cut], full[cut:]))
+    sizes = {
+        tuple(index for index, height in enumerate(heights) if _SAME_SIZE * tallest <= height <= tallest)
+        for tallest in heights
+    }
+    for indices in sorted(sizes):
+        if any(set(indices) < set(others) for others in sizes):
+            continue
+        alike = [words[index] for index in indices]
+        for start in range(len(alike)):
+            for end in range(start + 1, min(start + _MOST_WORDS, len(alike)) + 1):
+                before = _chance_apart(alike[start - 1], alike[start], alike[start - 1]) if start else 1
+                after = _chance_apart(alike[end - 1], alike[end], alike[end]) if end < len(alike) else 1
+                if before * after:
+                    yield Candidate((tuple(alike[start:end]),), before * after)
+
+
+def _chance_apart(first: Word, second: Word, left_out: Word) -> float:
+    """A sticker may stand in line with a plate, and its frame may pass for a word."""
+    is_far = math.dist(first.polygon[1], second.polygon[0]) > _WIDE_GAP * geometry.size_of(first.polygon)[1]
+    return 0.5 if is_far or left_out.score <= 0.5 else 0.0
 
 
 def _may_be_half(words: Sequence[Word]) -> bool:
