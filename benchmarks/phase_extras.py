@@ -24,7 +24,7 @@ from textspot.detect.candidates import Finder, Layer, Pyramid
 from textspot.detect.colour.detector import ColourRegions
 from textspot.detect.features import FEATURES
 from textspot.detect.learning import examples, scenes
-from textspot.detect.phase import PhaseDetector
+from textspot.detect.phase import PhaseRegions
 from textspot.detect.regions import RegionDetector
 from textspot.detect.swt.detector import StrokeRegions
 from textspot.flows import runtime
@@ -33,7 +33,7 @@ from textspot.flows.plans.request import Request
 from textspot.flows.steps import run_steps
 from textspot.stages import Arrays
 
-PHASE = PhaseDetector.finder
+PHASE = PhaseRegions(colour=False)
 LEFT_OUT = {
     "all features": (),
     "without stroke width": [name for name in FEATURES if name.startswith(("stroke", "skeleton"))],

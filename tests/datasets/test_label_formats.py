@@ -1,6 +1,7 @@
 import json
 import math
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
+from tests.flows.s3_server import BUCKET, S3Server
 from textspot import export, pixels
 from textspot.datasets import Label, SampleList, open_dataset
 from textspot.datasets.formats import read_entries
@@ -184,6 +186,29 @@ def test_labels_go_with_the_image_in_the_matching_folder(tmp_path):
     contents |= {f"gt/{part}/gt_1.txt": f"{QUAD},{part}" for part in "ab"}
     samples = open_dataset(lay_out(tmp_path, contents)).samples
     assert {s.name: s.labels[0].text for s in samples} == {"images/a/1.jpg": "a", "images/b/1.jpg": "b"}
+
+
+@pytest.mark.needs("weed")
+def test_a_data_set_in_a_bucket(tmp_path, monkeypatch):
+    folder = lay_out(tmp_path / "set", {"gt/gt_1.txt": QUAD, "my photos/1.jpg": None})
+    archive = Path(shutil.make_archive(folder, "zip", folder))
+    (tmp_path / "s3").mkdir()
+    server = S3Server(tmp_path / "s3")
+    server.start()
+    try:
+        server.wait()
+        for path in archive, *folder.glob("*/*"):
+            server.bucket.put(str(path.relative_to(tmp_path)), path)
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        for name in "set", "set/", "set.zip":
+            (sample,) = open_dataset(f"s3://{BUCKET}/{name}").samples
+            assert (sample.name, sample.labels) == ("my photos/1.jpg", (Label(BOX),))
+            assert sample.file.read() == (folder / sample.name).read_bytes()
+        with pytest.raises(UsageError, match="no such file or folder"):
+            open_dataset(f"s3://{BUCKET}/se")
+    finally:
+        server.kill()
 
 
 def test_images_and_labels_may_be_two_zips(tmp_path):
