@@ -32,7 +32,7 @@ def kill_repeatedly(command, rounds, progress, pause, seed=0, env=()):
                         rng.choice(workers).kill()
                         kills[victim] += 1
             if job.process.returncode != -signal.SIGKILL:
-                return kills, job.finish()
+                return kills, job.finish(seconds=3600)
         if kills["driver"] % 4 == 0 and kills.total() < rounds:
             with Job(*command, env=env) as job:
                 time.sleep(rng.uniform(0, 4))
