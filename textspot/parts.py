@@ -16,7 +16,7 @@ class Part:
 
 
 DETECTORS = {
-    "net": Part("textspot.detect.net:NetDetector", "net_detector", 2),
+    "net": Part("textspot.detect.net:NetDetector", "net_detector", 3),
     "phase": Part("textspot.detect.phase:PhaseDetector", "phase"),
     "phase-masks": Part("textspot.detect.phase_masks:PhaseMaskDetector", "phase_masks"),
     "swt": Part("textspot.detect.swt.detector:SwtDetector", "swt"),

@@ -30,8 +30,9 @@ Window = tuple[int, int, int, int]
 class NetSettings:
     # Pixels in the first look. More finds small text sooner, and costs time in proportion.
     area: int = 310_000
-    # The first look shrinks no further than this, nor the photo's shorter side below `min_side`.
-    min_scale: float = 0.25
+    # The first look shrinks no further than this, at which 8-pixel text is just noticed,
+    # nor the shorter side below `min_side`.
+    min_scale: float = 0.3
     min_side: int = 384
     # Each closer look enlarges by `zoom`, up to `max_scale` times the photo's own size.
     zoom: float = 2.5
