@@ -53,7 +53,7 @@ class NetDetector:
     def eager(self) -> "NetDetector":
         """The same network, finding fainter text and more false text, for a caller that checks each find."""
         twin = copy.copy(self)
-        twin.settings = replace(self.settings, area=1_000_000, core_threshold=0.2)
+        twin.settings = replace(self.settings, area=1_000_000, core_threshold=0.1)
         return twin
 
     def detect(self, image: np.ndarray) -> list[LocatedWord]:
