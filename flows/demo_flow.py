@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from PIL import Image
 
 from textspot import inputs
-from textspot.datasets.synthetic import Kit, SceneStyle, render_scene
-from textspot.datasets.synthetic.fonts import find_fonts
+from textspot.datasets.synthetic.showcase import showcase_scenes
 from textspot.export import overlay
 from textspot.export.places import Stems, check_apart, make_folder
 from textspot.export.records import one_line
@@ -19,8 +17,6 @@ from textspot.flows.batch_flow import batch
 from textspot.flows.outcome import Outcome
 from textspot.scene import Scene
 
-_SCENES = 6
-_STYLE = SceneStyle(smallest=36, largest=120, blocks=4, effects=0.1, clutter=3)
 _MOST_QUOTED = 20
 
 
@@ -48,9 +44,8 @@ def demo(photos: Sequence[Location] = (), *, out: Location = "textspot-demo", **
 
 
 def _render(folder: Path) -> list[Path]:
-    kit = Kit(find_fonts())
-    paths = [make_folder(folder) / f"scene-{number}.jpg" for number in range(1, _SCENES + 1)]
-    for number, path in enumerate(paths):
-        scene = render_scene(np.random.default_rng(number), kit, 1024, 768, _STYLE)
-        Image.fromarray(scene.image).save(path, quality=92)
+    paths = []
+    for number, image in enumerate(showcase_scenes(), 1):
+        paths.append(make_folder(folder) / f"scene-{number}.jpg")
+        Image.fromarray(image).save(paths[-1], quality=92)
     return paths

@@ -3,10 +3,8 @@
 import pickle
 import subprocess
 import sys
-from pathlib import Path
 
 import cv2
-import matplotlib
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
@@ -14,9 +12,10 @@ from PIL import Image, ImageDraw, ImageFont
 import textspot
 from textspot import LocatedWord, Spotter, UsageError, Word, geometry, metrics, pixels
 from textspot.datasets import degrade, open_dataset
+from textspot.datasets.synthetic.fonts import BUNDLED
 from textspot.models import Model
 
-FONT = str(Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf"))
+FONT = str(BUNDLED / "DejaVuSans.ttf")
 
 
 def sheet(text, size=36, shape=(480, 320)):

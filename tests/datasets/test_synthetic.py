@@ -1,8 +1,6 @@
 import shutil
-from pathlib import Path
 
 import cv2
-import matplotlib
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,10 +8,9 @@ from hypothesis import strategies as st
 
 from textspot import UsageError
 from textspot.datasets.synthetic import Kit, SceneStyle, render_scene
-from textspot.datasets.synthetic.fonts import can_draw, find_fonts
+from textspot.datasets.synthetic.fonts import BUNDLED, can_draw, find_fonts
 from textspot.datasets.synthetic.words import render_word
 
-BUNDLED = Path(matplotlib.get_data_path(), "fonts", "ttf")
 KIT = Kit([font for font in find_fonts(BUNDLED) if font.family.startswith("DejaVu")])
 seeds = st.integers(0, 10_000)
 

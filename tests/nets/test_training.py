@@ -4,20 +4,19 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-import matplotlib
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
 from textspot import Spotter
-from textspot.datasets.synthetic.fonts import find_fonts
+from textspot.datasets.synthetic.fonts import BUNDLED, find_fonts
 from textspot.flows.plans import net_examples
 from textspot.flows.plans.request import Request
 from textspot.models import Model, pack
 from textspot.nets import patches, tiles
 
 with_torch = pytest.mark.needs("torch", "onnx", "onnxscript")
-FONTS = find_fonts(Path(matplotlib.get_data_path(), "fonts/ttf"))[:8]
+FONTS = find_fonts(BUNDLED)[:8]
 RUSSIAN = Request((), FONTS, words=("выход", "Касса"))
 
 

@@ -1,7 +1,7 @@
 """The training loop that both networks share: schedule, checkpoints and the choice of device."""
 
-import logging
 import math
+import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +15,6 @@ from textspot.threads import usable_cores
 
 _PEAK_RATE = 2e-3
 _CHECKPOINT_SECONDS = 30
-_log = logging.getLogger(__name__)
 
 Forward = Callable[[Tensor], Tensor]
 
@@ -97,7 +96,7 @@ def fit(
             mean = torch.stack(recent).mean().item()
             if not math.isfinite(mean):
                 raise FloatingPointError(f"the loss of {type(net).__name__} is {mean} at step {step + 1}")
-            _log.info("%s: step %d of %d, loss %.3f", type(net).__name__, step + 1, steps, mean)
+            print(f"{type(net).__name__}: step {step + 1} of {steps}, loss {mean:.3f}", file=sys.stderr)
             checkpoint.save(_snapshot(net, optimiser, step + 1))
             saved_at, recent = time.monotonic(), []
 

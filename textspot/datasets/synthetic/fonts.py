@@ -14,6 +14,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from textspot.errors import UsageError
 
+BUNDLED = Path(matplotlib.get_data_path(), "fonts", "ttf")
+
 _SUFFIXES = {".ttf", ".otf", ".ttc"}
 # Families whose letters are ornaments, keys or formula symbols, though they are named like letters.
 _NOT_LETTERS = ("math", "initials", "keyboard", "symbol", "emoji", "last resort", "cmex", "cmsy", "cmmi")
@@ -41,7 +43,7 @@ class Shape(NamedTuple):
 def find_fonts(folder: str | os.PathLike[str] | None = None) -> tuple[Font, ...]:
     """The text fonts under `folder`, or else the machine's and those that come with matplotlib."""
     if folder is None:
-        bundled = Path(matplotlib.get_data_path(), "fonts", "ttf").glob("DejaVu*")
+        bundled = BUNDLED.glob("DejaVu*")
         paths = [*map(Path, font_manager.findSystemFonts()), *bundled]
     else:
         paths = list(Path(folder).rglob("*"))

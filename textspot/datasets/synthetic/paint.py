@@ -87,6 +87,13 @@ def paint_pictogram(rng: Generator, image: np.ndarray, kit: Kit, x: float, y: fl
         paint_line(rng, image, symbol, shift(x - middle[0], y - middle[1], em), em, random_finish(rng, image))
 
 
+def polygon_cover(outline: np.ndarray, image: np.ndarray) -> np.ndarray:
+    corners = [outline.round().astype(np.int32)]
+    return (
+        cv2.fillPoly(np.zeros(image.shape[:2], np.uint8), corners, 255, cv2.LINE_AA).astype(np.float32) / 255
+    )
+
+
 def blend(image: np.ndarray, top: np.ndarray | Colour, cover: np.ndarray) -> None:
     if not isinstance(top, np.ndarray):
         top = cv2.rectangle(np.empty(image.shape, np.uint8), (0, 0), image.shape[1::-1], top, -1)

@@ -149,10 +149,9 @@ def _paint_panel(rng: Generator, image: np.ndarray, outline: np.ndarray, em: flo
     """Put up a signboard, and give its surface."""
     height, width = image.shape[:2]
     surface = grounds.plain_surface(rng, width, height)
-    corners = [outline.round().astype(np.int32)]
-    cover = cv2.fillPoly(np.zeros((height, width), np.uint8), corners, 255, cv2.LINE_AA)
-    paint.blend(image, surface, cover.astype(np.float32) / 255)
+    paint.blend(image, surface, paint.polygon_cover(outline, image))
     if rng.random() < 0.45:
+        corners = [outline.round().astype(np.int32)]
         cv2.polylines(
             image,
             corners,
