@@ -20,8 +20,8 @@ from tests.flows.harness import TEXTSPOT, Job
 _EMPTY_FLOW = "from prefect import flow\n@flow\ndef empty(): pass\nempty()"
 
 
-def compare(name, command, inputs, work):
-    """Run on the few and the many of `inputs` with two workers, and on the many with one."""
+def compare(name, command, inputs, work, alone):
+    """Run on the few and the many of `inputs` with two workers, and on `alone` of them with one."""
     (few, small), (many, large) = inputs.items()
     store = work / "store"
     base = measure(*command(small), store=store)
@@ -36,30 +36,28 @@ def compare(name, command, inputs, work):
         f"worker's {two.worker_memory / base.worker_memory:.2f}×; "
         f"the driver takes {1000 * each:.2f} ms an input"
     )
-    one = measure(*command(large), store=store, workers=1)
-    print(f"{name}, {many}, one worker: {one}\n  two workers give {one.flow_seconds / two.flow_seconds:.2f}×")
+    one = measure(*command(inputs[alone]), store=store, workers=1)
+    print(f"{name}, {alone}, one worker: {one}")
+    print(f"  two workers give {one.flow_seconds / (base if alone == few else two).flow_seconds:.2f}×")
 
 
 def batch(work, shrink):
     originals = scenes(work, 500 // shrink)
     counts = 2000 // shrink, 20_000 // shrink
     inputs = {count: distinct_copies(originals, work / f"small-{count}", count) for count in counts}
-    compare("batch", lambda photos: ["batch", photos, "--out", work / "out.jsonl"], inputs, work)
+    compare("batch", lambda photos: ["batch", photos, "--out", work / "out.jsonl"], inputs, work, min(inputs))
 
 
 def evaluate(work, shrink):
     inputs = {count: scenes(work, count) for count in (500 // shrink, 5000 // shrink)}
-    compare("evaluate", lambda dataset: ["evaluate", dataset], inputs, work)
+    compare("evaluate", lambda dataset: ["evaluate", dataset], inputs, work, max(inputs))
 
 
 def train(work, shrink):
     inputs = {count: scenes(work, count) for count in (500 // shrink, 5000 // shrink)}
-    compare(
-        "train",
-        lambda dataset: ["train", dataset, "--quick", "--force", "--out", work / "model"],
-        inputs,
-        work,
-    )
+    options = "--quick", "--force", "--out", work / "model"
+    print(f"train, no data, two workers: {measure('train', *options, store=work / 'store')}")
+    compare("train", lambda dataset: ["train", dataset, *options], inputs, work, min(inputs))
 
 
 def tasks(work, shrink):
