@@ -1,6 +1,6 @@
 """Captions over moving photos at 720p and 25 frames a second: accuracy, speed and memory.
 
-python benchmarks/video.py FOLDER [--batch] [--long] [options of `textspot video`]
+python benchmarks/video.py FOLDER [--batch] [options of `textspot video`]
 
 The video is rendered into FOLDER once.
 """
@@ -8,6 +8,7 @@ The video is rendered into FOLDER once.
 import argparse
 import json
 import os
+from itertools import islice
 from pathlib import Path
 
 import av
@@ -80,16 +81,12 @@ def render(path, captions, rng):
         container.mux(stream.encode(None))
 
 
-def repeat(path, longer, times):
-    with av.open(path) as source, av.open(longer, "w") as target:
+def first_tenth(path, shorter):
+    with av.open(path) as source, av.open(shorter, "w") as target:
         stream = target.add_stream_from_template(source.streams.video[0])
-        for lap in range(times):
-            source.seek(0)
-            for packet in source.demux():
-                if packet.size:
-                    shift = lap * source.streams.video[0].duration
-                    packet.pts, packet.dts, packet.stream = packet.pts + shift, packet.dts + shift, stream
-                    target.mux(packet)
+        for packet in islice(source.demux(), source.streams.video[0].frames // 10):
+            packet.stream = stream
+            target.mux(packet)
 
 
 def judge(captions, tracks):
@@ -122,7 +119,6 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--batch", action="store_true", help="compare with `textspot batch`")
-    parser.add_argument("--long", action="store_true", help="also read the video repeated ten times")
     arguments, options = parser.parse_known_args()
     rng, folder = np.random.default_rng(arguments.seed), arguments.folder
     captions, path = script(rng), folder / f"captions-{arguments.seed}.mp4"
@@ -134,11 +130,10 @@ def main():
     judge(captions, [json.loads(line) for line in cost.output.splitlines()])
     print(f"{captions[-1]['end'] + 10 / RATE:.0f} s of video: {cost}")
     if arguments.batch:
-        textspot("batch", path, "--out", folder / "batch.jsonl", "--store", folder / "store", *options)
+        textspot("batch", path, "--out", folder / "batch.jsonl", "--store", folder / "store")
         print("batch gives the same records:", (folder / "batch.jsonl").read_text("utf-8") == cost.output)
-    if arguments.long:
-        repeat(path, folder / "long.mp4", 10)
-        print("ten times as long:", textspot("video", folder / "long.mp4", *options))
+    first_tenth(path, folder / "tenth.mp4")
+    print("its first tenth:", textspot("video", folder / "tenth.mp4", *options))
 
 
 if __name__ == "__main__":
