@@ -51,8 +51,8 @@ def disturb(name, arguments, folder, rounds, stages):
 
 
 def batch(work, rounds):
-    photos = distinct_copies(scenes(work, 500), work / f"small-{200 * rounds}", 200 * rounds)
-    calm, killed, groups = disturb("out.jsonl", ["batch", photos], work / "kills", rounds, "results")
+    photos = distinct_copies(scenes(work, 500), work / f"small-{100 * rounds}", 100 * rounds)
+    calm, killed, groups = disturb("out.jsonl", ["batch", photos], work / "batch", rounds, "results")
     keys = Counter(key for group in groups for key in key_list(group["key"]))
     print(f"  same output: {calm.read_bytes() == killed.read_bytes()}")
     print(f"  {len(keys)} photos, {keys.total() - len(keys)} read again after being stored")
@@ -60,7 +60,7 @@ def batch(work, rounds):
 
 def train(work, rounds):
     arguments = ["train", "--quick", "--scenes", 8 * rounds]
-    calm, killed, groups = disturb("model", arguments, work / "kills", rounds, "train-*")
+    calm, killed, groups = disturb("model", arguments, work / "train", rounds, "train-*")
     steps = {group.path.rpartition("/")[0] for group in groups}
     print(f"  same model: {Model.load(calm) == Model.load(killed)}")
     print(f"  {len(steps)} steps, {len(groups) - len(steps)} computed again after being stored")

@@ -18,6 +18,9 @@ ROOT = Path(__file__).parents[2]
 TEXTSPOT = [sys.executable, "-m", "textspot"]
 PATIENCE_SECONDS = 240
 
+# A shell starts background jobs with Ctrl-C ignored, and their children would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 
 def wait_until(condition, seconds=PATIENCE_SECONDS):
     deadline = time.monotonic() + seconds
