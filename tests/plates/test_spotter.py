@@ -102,3 +102,11 @@ def test_it_pickles_and_its_options_are_part_of_its_identity(spotter):
 def test_options_that_cannot_work_are_refused(options):
     with pytest.raises(UsageError):
         spotter_for(**options)
+
+
+@pytest.mark.parametrize("cropped", [False, True])
+@pytest.mark.parametrize("shape", [(1, 1), (2, 700), (700, 2), (17, 31)])
+def test_noise_of_any_shape_gives_a_valid_record(spotter, shape, cropped):
+    noise = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+    record = json.loads(json.dumps(spotter.read(noise, cropped=cropped).to_record(), allow_nan=False))
+    assert (record["height"], record["width"]) == shape
