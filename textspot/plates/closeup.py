@@ -1,7 +1,6 @@
 """A straightened, enlarged view of part of a photo, and the way back to the photo's coordinates."""
 
 from dataclasses import replace
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -9,8 +8,6 @@ from numpy.typing import ArrayLike
 
 from textspot import geometry
 from textspot.scene import Char, Word, as_polygon
-
-Part = TypeVar("Part", Char, Word)
 
 
 class CloseUp:
@@ -43,8 +40,9 @@ class CloseUp:
     def corners_in_photo(self, corners: ArrayLike) -> np.ndarray:
         return cv2.perspectiveTransform(np.array([corners], np.float32), self._to_photo)[0]
 
-    def in_photo(self, part: Part) -> Part:
-        moved = replace(part, polygon=as_polygon(self.corners_in_photo(part.polygon)))
-        if isinstance(moved, Word):
-            return replace(moved, chars=tuple(map(self.in_photo, moved.chars)), glyphs=())
-        return moved
+    def char_in_photo(self, char: Char) -> Char:
+        return replace(char, polygon=as_polygon(self.corners_in_photo(char.polygon)))
+
+    def word_in_photo(self, word: Word) -> Word:
+        polygon, chars = self.corners_in_photo(word.polygon), map(self.char_in_photo, word.chars)
+        return replace(word, polygon=as_polygon(polygon), chars=tuple(chars), glyphs=())

@@ -52,5 +52,5 @@ def look_closer(
 def _words(detector: Detector, reader: Reader, view: CloseUp) -> Sequence[Word]:
     """Whether a find is a plate is decided later, so the reader is told to trust them all."""
     located = [replace(word, score=1.0) for word in detector.detect(view.rgb)]
-    words = map(view.in_photo, reader.read(view.rgb, located))
+    words = map(view.word_in_photo, reader.read(view.rgb, located))
     return [word for word in words if abs(geometry.angle_of(word.polygon)) < 60]

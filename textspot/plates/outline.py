@@ -41,7 +41,7 @@ def outline(rgb: np.ndarray, text: np.ndarray, character_height: float) -> tuple
     )
     centred = _bell(((ys + ys[:, None]) - (top + bottom)) / 2 / heights, 0, 0.08)
     fits = np.outer(_evidence(row_edges, top - ys), _evidence(row_edges, ys - bottom)) * shaped * centred
-    upper, lower = np.unravel_index(fits.argmax(), fits.shape)
+    upper, lower = divmod(int(fits.argmax()), len(ys))
     corners = view.corners_in_photo(geometry.upright_box(start, ys[upper], end, ys[lower]))
     return corners, min(1.0, 8 * float(np.sqrt(row_edges[upper] * row_edges[lower])))
 

@@ -39,7 +39,7 @@ def _read_row(reader: Reader, rgb: np.ndarray, quad: np.ndarray, stretch: float,
     view = CloseUp(rgb, row, geometry.size_of(row)[1], 32, (0.5, 0.4), stretch)
     words = reader.read(view.rgb, [LocatedWord(view.quad)])
     upright = [word for word in words if abs(geometry.angle_of(word.polygon)) < 90]
-    chars = [view.in_photo(char) for word in upright for char in word.each_char() if char.text.isalnum()]
+    chars = [view.char_in_photo(char) for word in upright for char in word.each_char() if char.text.isalnum()]
     return [_likeliest(char, [(char.text, char.score), *char.rivals]) for char in chars]
 
 
