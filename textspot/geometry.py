@@ -44,6 +44,16 @@ def enclose(points: ArrayLike, along: ArrayLike) -> np.ndarray:
     return (upright_box(*turned.min(0), *turned.max(0)) @ axes).astype(np.float32)
 
 
+def as_quad(polygon: ArrayLike) -> np.ndarray:
+    """Four corners as they are; of any other polygon, the least rectangle, read along its longer side."""
+    corners = np.asarray(polygon, np.float32)
+    if len(corners) == 4:
+        return corners
+    box = cv2.boxPoints(cv2.minAreaRect(corners))
+    along = max(box[1] - box[0], box[2] - box[1], key=np.linalg.norm)
+    return enclose(corners, direction([(0, 0), along, along, (0, 0)]) * (-1 if along[0] < 0 else 1))
+
+
 def portion(quad: ArrayLike, start: float, end: float, top: float = 0.0, bottom: float = 1.0) -> np.ndarray:
     """The part of a quadrilateral between fractions of its length and height; past 0 and 1 it grows."""
     a, b, c, d = np.asarray(quad, float)

@@ -4,7 +4,6 @@ import hashlib
 import io
 import json
 import os
-import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from textspot.errors import UsageError
+from textspot.export.places import replacing
 from textspot.stages import Arrays
 
 FORMAT = 1
@@ -64,7 +64,8 @@ class Model:
         folder.mkdir(parents=True, exist_ok=True)
         digests = {part: self.digest(part) for part in sorted(self.files)}
         for part, digest in digests.items():
-            _replace(folder / f"{part}-{digest}.npz", self.files[part])
+            with replacing(folder / f"{part}-{digest}.npz") as file:
+                file.write(self.files[part])
         manifest = {
             "format": FORMAT,
             "detector": self.detector,
@@ -72,7 +73,8 @@ class Model:
             "parts": digests,
             "training": self.training,
         }
-        _replace(folder / MANIFEST, (json.dumps(manifest, indent=2) + "\n").encode())
+        with replacing(folder / MANIFEST) as file:
+            file.write((json.dumps(manifest, indent=2) + "\n").encode())
         for path in folder.glob("*-" + "[0-9a-f]" * 16 + ".npz"):
             part, digest = path.stem.rsplit("-", 1)
             if digests.get(part) != digest:
@@ -96,15 +98,3 @@ def _read_part(folder: Path, part: str, digest: str) -> bytes:
     if _digest(content) != digest:
         raise UsageError(f"{path}: the file is damaged (its checksum differs)")
     return content
-
-
-def _replace(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

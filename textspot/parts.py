@@ -22,6 +22,7 @@ DETECTORS = {
     "swt": Part("textspot.detect.swt.detector:SwtDetector", "swt"),
     "colour": Part("textspot.detect.colour.detector:ColourDetector", "colour"),
     "sparse": Part("textspot.detect.sparse.detector:SparseDetector", "sparse"),
+    "none": Part("textspot.detect.none:NoDetector", None),
 }
 
 READERS = {

@@ -47,16 +47,6 @@ class ImageReader(ABC):
         lines = self.read_lines(page.rgb, cropped=cropped)
         return Scene(source=name, page=page.number, width=width, height=height, lines=lines, origin=origin)
 
-    def read_records(self, image: pixels.Source, name: str, *, cropped: bool = False) -> list[Record]:
-        """A record for each page, and one with an `error` in place of what cannot be decoded."""
-        records = []
-        try:
-            for scene in self.read_pages(image, name=name, cropped=cropped):
-                records.append(scene.to_record())
-        except InputError as error:
-            records.append(error_record(name, error))
-        return records
-
 
 def error_record(name: str, error: InputError) -> Record:
     return {"source": name, "error": error.cause}

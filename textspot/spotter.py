@@ -19,6 +19,9 @@ from textspot.reading import ImageReader
 from textspot.recognise.correction import Corrector
 from textspot.scene import Line, Scene
 
+# Raise it when decoding, correction or layout give other results, so that stores read again.
+_VERSION = 1
+
 
 class Spotter(ImageReader):
     """Loads a model once and reads many images. It can be shared by threads and sent to a process.
@@ -55,7 +58,7 @@ class Spotter(ImageReader):
     def identity(self) -> tuple[object, ...]:
         """All that decides a result apart from the image, for a store to hash."""
         detector = self._identity(self.detector_choice, DETECTORS)
-        return detector, self._identity(self.reader_choice, READERS), self.correct, self.lexicon
+        return _VERSION, detector, self._identity(self.reader_choice, READERS), self.correct, self.lexicon
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Loaded networks do not pickle; the other side builds them again.

@@ -19,7 +19,7 @@ def plan(request: Request) -> Step:
 
     start = net_examples.starting_weights(request, "net_detector")
     steps = net_examples.step_count(request, start is not None)
-    total = request.scenes or min(max(steps * 2 // 3, 24), _MAX_RENDERED)
+    total = min(max(steps * 2 // 3 if request.scenes is None else request.scenes, 24), _MAX_RENDERED)
     rendered = net_examples.rendering(
         request, "rendered-tiles", tiles.render_tiles, tiles.DIMENSIONS, total=total, per_step=_TILES_PER_STEP
     )

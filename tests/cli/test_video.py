@@ -50,4 +50,4 @@ def test_plates_leave_the_captions_out(clip, capsys):
 def test_without_the_extra_it_says_what_to_install(monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "av", None)
     assert main(["video", "a.mp4"]) == 2
-    assert "pip install av" in capsys.readouterr().err
+    assert "pip install '.[video]'" in capsys.readouterr().err

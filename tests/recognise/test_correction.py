@@ -1,3 +1,6 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -106,6 +109,15 @@ def test_words_run_together_are_parted_only_at_a_gap():
         (46, 0),
     )
     assert corrected(word("FIREEXIT", score=0.7)) == "FIREEXIT"
+
+
+def test_a_word_that_is_parted_twice_loses_nothing():
+    chars = word("FRESHFISH-", score=0.7, gap_at=5).chars + tuple(
+        replace(char, polygon=np.add(char.polygon, (106, 0)))
+        for char in word("OPENDAILY", score=0.7, gap_at=4).chars
+    )
+    read = Word(text="FRESHFISH-OPENDAILY", polygon=geometry.upright_box(0, 0, 201, 14), chars=chars)
+    assert corrected(read) == "FRESH FISH-OPEN DAILY"
 
 
 def test_a_lexicon_replaces_the_dictionary():

@@ -59,7 +59,7 @@ def steady(seconds):
 
 def in_segments(path):
     file, reader = files.at(path), ShadeReader()
-    parts = [json.loads(json.dumps(video.read_segment(reader, file, each))) for each in video.plan(file, 10)]
+    parts = [json.loads(json.dumps(list(video.samples(reader, file, each)))) for each in video.plan(file, 10)]
     return len(parts), list(video.join("v", chain(*parts)))
 
 

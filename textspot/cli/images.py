@@ -47,6 +47,7 @@ class ImageJob:
         limit_threads(threads // self.side_by_side)
 
     def run(self, spotter: ImageReader, *, cropped: bool = False) -> None:
+        self.output.format = export.format_for(self.output.format, spotter)
         self.output.write(self._records(spotter, cropped))
         self.output.finish()
 

@@ -48,7 +48,8 @@ Lexicon = Annotated[
 Correct = Annotated[bool, Option("--correct/--no-correct", help="Correct doubtful words by the dictionary.")]
 Cropped = Annotated[bool, Option("--cropped", help="Each image is one word.")]
 Threads = Annotated[
-    int | None, Option(min=1, metavar="N", help="How many threads to use. The default is the usable cores.")
+    int | None,
+    Option(min=1, metavar="N", help="How many threads to use. The default is the usable cores, up to 4."),
 ]
 Draw = Annotated[Path | None, Option(metavar="DIR", help="Draw the results on each image, into this folder.")]
 

@@ -28,7 +28,5 @@ def read(
     from textspot.cli.images import ImageJob
     from textspot.spotter import Spotter
 
-    if reader == "none" and format in ("icdar", "icdar2013"):
-        format += "-detection"
     job = ImageJob(images, format=format, out=out, draw=draw, masks=masks, threads=threads)
     job.run(Spotter(detector, reader, model, lexicon=lexicon, correct=correct), cropped=cropped)

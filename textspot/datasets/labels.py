@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
+from textspot import pixels
 from textspot.files import File
 from textspot.scene import Char, Polygon
 
@@ -31,6 +34,9 @@ class Sample:
     file: File
     labels: tuple[Label, ...]
     mask: File | None = None
+
+    def pixels(self) -> np.ndarray:
+        return pixels.load(self.file.read(), self.file.location)
 
 
 @dataclass(frozen=True)

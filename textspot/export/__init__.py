@@ -81,6 +81,12 @@ def check_output(path: Location, format: str | None = None) -> str:
     return format
 
 
+def format_for(format: str, spotter: object) -> str:
+    """ICDAR's formats leave out words without text, so a spotter that only detects needs their other kind."""
+    only_detects = getattr(spotter, "reader_choice", None) == "none"
+    return f"{format}-detection" if only_detects and f"{format}-detection" in FORMATS else format
+
+
 def check_format(format: str, choices: Iterable[str]) -> None:
     if format not in choices:
         raise UsageError(f"there is no format {format!r} here; choose from {', '.join(choices)}")

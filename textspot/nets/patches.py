@@ -20,7 +20,7 @@ from textspot.nets.conventions import (
     patch_width,
     word_patch,
 )
-from textspot.nets.tiles import all_photos, load_photo
+from textspot.nets.tiles import all_photos
 from textspot.stages import Arrays
 
 # Each patch is stretched to the nearest of these, so a batch needs no padding.
@@ -86,10 +86,12 @@ def _cut_out(rng: Generator, word: RenderedWord) -> RenderedWord:
 
 def _labelled_examples(samples: Sequence[Sample]) -> Iterator[Example]:
     for sample in samples:
-        photo = load_photo(sample)
+        photo = sample.pixels()
         for label in sample.labels:
             quad = (
-                np.array(label.polygon) if label.polygon else geometry.upright_box(0, 0, *photo.shape[1::-1])
+                geometry.as_quad(label.polygon)
+                if label.polygon
+                else geometry.upright_box(0, 0, *photo.shape[1::-1])
             )
             length, height = geometry.size_of(quad)
             upended = len(label.text) > 2 and length < 0.8 * height

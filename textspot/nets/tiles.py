@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from textspot import geometry, pixels
+from textspot import geometry
 from textspot.datasets.labels import Label, Sample
 from textspot.datasets.synthetic import Kit, SceneStyle, camera, render_scene
 from textspot.datasets.synthetic.chance import log_uniform, pick
@@ -25,20 +25,16 @@ _GROUND_SIZE = (640, 512)
 _SIZE_RANGES = [(14, 130)] * 4 + [(9, 50)] * 3 + [(30, 420), (80, 600)] + [(3.5, 30)]
 
 
-def load_photo(sample: Sample) -> np.ndarray:
-    return pixels.load(sample.file.read(), sample.file.location)
-
-
 def blank_photos(samples: Sequence[Sample]) -> Arrays:
     """Photos with their text painted out, as grounds for rendered text."""
     photos = np.zeros((len(samples), *_GROUND_SIZE[::-1], 3), np.uint8)
     for photo, sample in zip(photos, samples, strict=True):
-        original = load_photo(sample)
+        original = sample.pixels()
         photo[:] = cv2.resize(original, _GROUND_SIZE, interpolation=cv2.INTER_AREA)
         inked = np.zeros(photo.shape[:2], np.uint8)
         for label in sample.labels:
             quad = (
-                geometry.portion(label.polygon, -0.03, 1.03, -0.15, 1.15)
+                geometry.portion(geometry.as_quad(label.polygon), -0.03, 1.03, -0.15, 1.15)
                 * _GROUND_SIZE
                 / original.shape[1::-1]
             )
@@ -92,7 +88,7 @@ def cut_tiles(seed: Sequence[int], samples: Sequence[Sample], per_photo: int) ->
     rng = np.random.default_rng(seed)
     tiles = _empty_tiles(len(samples) * per_photo)
     for number, sample in enumerate(samples):
-        photo = load_photo(sample)
+        photo = sample.pixels()
         size = np.array(photo.shape[1::-1])
         for index in range(number * per_photo, (number + 1) * per_photo):
             scale = min(log_uniform(rng, 380, 1300) / size.max(), 2.0)
@@ -130,7 +126,7 @@ def _put(
     tiles["images"][index] = image
     slot = 0
     for label in labels:
-        quad = np.array(label.polygon) * scale - corner
+        quad = geometry.as_quad(label.polygon) * scale - corner
         if (quad.max(0) < 0).any() or (quad.min(0) > TILE).any():
             continue
         if slot == MAX_WORDS:

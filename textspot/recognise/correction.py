@@ -77,7 +77,7 @@ class Corrector:
             return self._loaded
 
     def correct(self, word: Word) -> list[Word]:
-        """The word, corrected or as it is; or two words, if it was two run together."""
+        """The word, corrected or as it is; or several, if they were run together."""
         if not word.text or _ADDRESS_OR_PRICE.search(word.text):
             return [word]
         chars = list(word.each_char())
@@ -87,7 +87,7 @@ class Corrector:
                 continue
             cost, better = self._best(read)
             if cut := self._cut(read, cost):
-                return [self.correct(half)[0] for half in _halves(word, piece.start() + cut)]
+                return [part for half in _halves(word, piece.start() + cut) for part in self.correct(half)]
             chars[piece.start() : piece.end()] = better
         if _text(chars) == word.text:
             return [word]

@@ -1,6 +1,6 @@
 """Text in video: each piece once, with when it was on screen.
 
-Frames are sampled and read (`read_segment`), and the samples are joined into tracks (`join`). A sample
+Frames are sampled and read (`samples`), and the samples are joined into tracks (`join`). A sample
 depends only on the video, so segments that were read apart give the same tracks as one pass.
 """
 
@@ -11,7 +11,7 @@ from textspot.errors import InputError
 from textspot.reading import ImageReader
 from textspot.spotter import Spotter
 from textspot.video.frames import Segment, require_av
-from textspot.video.sampling import RATE, plan, read_segment, samples
+from textspot.video.sampling import RATE, plan, samples
 from textspot.video.timeline import join
 from textspot.video.tracks import Track
 
@@ -23,7 +23,6 @@ __all__ = [
     "join",
     "plan",
     "read",
-    "read_segment",
     "require_av",
     "samples",
 ]

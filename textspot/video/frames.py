@@ -63,7 +63,7 @@ def require_av() -> Any:
     try:
         import av
     except ImportError as error:
-        raise UsageError("video needs PyAV, the extra `video`: pip install av") from error
+        raise UsageError("video needs PyAV, the extra `video`: pip install '.[video]'") from error
     return av
 
 

@@ -43,10 +43,6 @@ def plan(file: File, seconds: float = 30) -> list[Segment]:
     return [Segment(start, end) for start, end in pairwise([*starts, None])]  # type: ignore[arg-type]
 
 
-def read_segment(spotter: ImageReader, file: File, segment: Segment, *, rate: float = RATE) -> list[Record]:
-    return list(samples(spotter, file, segment, rate=rate))
-
-
 def samples(
     spotter: ImageReader, file: File, segment: Segment = WHOLE, *, rate: float = RATE, threads: int = 1
 ) -> Iterator[Record]:

@@ -49,7 +49,7 @@ def distinct(sightings: list[Sighting]) -> list[Sighting]:
 
     remnants = [
         remnant
-        for index in np.flatnonzero(~kept)
+        for index in np.flatnonzero(~kept).tolist()
         if sightings[index].trust > 0.7
         for remnant in _remnants(sightings[index], quads[overlapping(index)])
     ]
