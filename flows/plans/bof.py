@@ -86,6 +86,7 @@ def _rendered(request: Request) -> Iterator[Step]:
             "fonts": request.fonts,
             "grounds": grounds[number % len(grounds)],
             "seed": (request.seed, number),
+            "words": request.words,
         }
         yield Step(
             "characters", examples.rendered, arguments | {"count": min(_SCENES_PER_BATCH, wanted - done)}

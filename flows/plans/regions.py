@@ -12,6 +12,7 @@ from textspot.detect.candidates import Finder
 from textspot.detect.grouping import CLASSIFIERS
 from textspot.detect.learning import examples, fitting, scenes
 from textspot.detect.learning.fitting import FOLDS
+from textspot.errors import UsageError
 from textspot.flows.plans.request import Request
 from textspot.tasks.step import Step
 
@@ -81,6 +82,10 @@ def scene_batches(request: Request) -> Iterator[tuple[int, Step]]:
     """Batches of scenes, each in one fold. A photo's varied copies stay in its fold."""
     grounds = request.samples("no-text")
     wanted = (_QUICK_SCENES if request.quick else _SCENES) if request.scenes is None else request.scenes
+    if not wanted and not request.samples("scenes", "lines"):
+        raise UsageError(
+            "a detector needs rendered scenes or labelled photos; drop --scenes 0, or add --detector none"
+        )
     size = max(1, min(_BATCH, -(-wanted // FOLDS)))
     for number, done in enumerate(range(0, wanted, size)):
         own = grounds[number % FOLDS :: FOLDS]
@@ -90,6 +95,7 @@ def scene_batches(request: Request) -> Iterator[tuple[int, Step]]:
             "grounds": (own[turn:] + own[:turn])[:_GROUNDS_PER_BATCH],
             "count": min(size, wanted - done),
             "seed": (request.seed, number),
+            "words": request.words,
         }
         yield number % FOLDS, Step("scenes", scenes.rendered, arguments)
 

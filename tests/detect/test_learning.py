@@ -1,6 +1,9 @@
 """What the detectors of regions learn from photos that have only word boxes."""
 
+from pathlib import Path
+
 import cv2
+import matplotlib
 import numpy as np
 import pytest
 
@@ -8,8 +11,13 @@ from textspot import geometry
 from textspot.datasets import Label, open_dataset
 from textspot.datasets.examples import unpack
 from textspot.datasets.saving import save_dataset
+from textspot.datasets.synthetic.fonts import find_fonts
 from textspot.detect.learning import examples, scenes
 from textspot.detect.phase import PhaseDetector
+from textspot.errors import UsageError
+from textspot.flows.plans import phase
+from textspot.flows.plans.request import Request
+from textspot.recognise.bof import examples as characters
 from textspot.scene import as_polygon
 
 WORDS = {"HOME": ((100, 200), 255), "MADE": ((470, 200), 0), "SOUP": ((100, 500), 255)}
@@ -61,3 +69,15 @@ def test_letters_are_text_the_ring_is_not_and_an_ignored_word_teaches_nothing(ph
     assert (y[text] < 210).all()
     assert set(regions["label"][(x > 700) & (y > 450)]) == {0}
     assert -1 in regions["label"][(x < 450) & (y > 400)]
+
+
+def test_a_detector_with_nothing_to_learn_from_is_refused():
+    with pytest.raises(UsageError, match="--scenes 0"):
+        phase.plan(Request((), (), scenes=0))
+
+
+def test_the_users_own_words_are_rendered():
+    fonts = find_fonts(Path(matplotlib.get_data_path(), "fonts", "ttf"))
+    assert (
+        b"zugspitze" in characters.rendered(fonts, (), 2, [0], words=["Zugspitze"])["words"].tobytes().lower()
+    )

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Protocol
 import cv2
 import numpy as np
 
+from textspot import geometry
 from textspot.stages import Arrays
 
 # Larger photos are reduced to this area, which bounds time and memory; smaller ones are enlarged a little.
@@ -89,14 +90,14 @@ def working_image(image: np.ndarray) -> np.ndarray:
         return image
     size = max(1, round(width * zoom)), max(1, round(height * zoom))
     while image.shape[1] >= 1.6 * size[0] and min(image.shape[:2]) >= 2:
-        image = _halved(image)
+        image = geometry.halve(image)
     return cv2.resize(image, size, interpolation=cv2.INTER_CUBIC if zoom > 1 else cv2.INTER_LINEAR)
 
 
 def build_pyramid(working: np.ndarray) -> Pyramid:
     pyramid = [np.ascontiguousarray(working)]
     while len(pyramid) < _LEVELS and min(pyramid[-1].shape[:2]) >= 2 * _SMALLEST_LEVEL:
-        pyramid.append(_halved(pyramid[-1]))
+        pyramid.append(geometry.halve(pyramid[-1]))
     return pyramid
 
 
@@ -112,8 +113,3 @@ def log_grey(image: np.ndarray) -> np.ndarray:
 def redness(image: np.ndarray) -> np.ndarray:
     """Red and yellow against green and blue, whatever the brightness."""
     return cv2.transform(log_scale(image), np.array([[1.0, -0.5, -0.5]]))
-
-
-def _halved(image: np.ndarray) -> np.ndarray:
-    rows, columns = image.shape[0] // 2, image.shape[1] // 2
-    return cv2.resize(image[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)

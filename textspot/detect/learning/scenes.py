@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from textspot import geometry, layout, pixels
+from textspot import geometry, layout
 from textspot.datasets import degrade
 from textspot.datasets.examples import pack
 from textspot.datasets.labels import Label, Sample
@@ -27,9 +27,15 @@ _RENDERED_SIZE = 800, 600
 UNSURE = -1
 
 
-def rendered(fonts: Sequence[Font], grounds: Sequence[Sample], count: int, seed: Sequence[int]) -> Arrays:
+def rendered(
+    fonts: Sequence[Font],
+    grounds: Sequence[Sample],
+    count: int,
+    seed: Sequence[int],
+    words: Sequence[str] = (),
+) -> Arrays:
     rng = np.random.default_rng(seed)
-    kit = Kit(fonts, [working_image(pixels.load(sample.file.read(), sample.name)) for sample in grounds])
+    kit = Kit(fonts, [working_image(sample.pixels()) for sample in grounds], words=words)
     scenes = []
     for _ in range(count):
         scene = render_scene(rng, kit, *_RENDERED_SIZE, _STYLE)
@@ -48,24 +54,18 @@ def photographed(
     rng = np.random.default_rng(seed)
     scenes = []
     for sample in samples:
-        photo = pixels.load(sample.file.read(), sample.name)
+        photo = sample.pixels()
         image = working_image(photo)
         zoom = np.divide(image.shape[1::-1], photo.shape[1::-1])
-        labels = [replace(label, polygon=as_polygon(_quad(label) * zoom)) for label in sample.labels]
+        labels = [
+            replace(label, polygon=as_polygon(geometry.as_quad(label.polygon) * zoom))
+            for label in sample.labels
+        ]
         ink = _estimated_ink(image, labels)
         if varied:
             image, labels, ink = _vary(rng, image, labels, ink)
         scenes.append(_scene(_shade(rng, image) if shaded else image, labels, ink, spaced))
     return pack(scenes)
-
-
-def _quad(label: Label) -> np.ndarray:
-    corners = np.array(label.polygon, np.float32)
-    if len(corners) == 4:
-        return corners
-    box = cv2.boxPoints(cv2.minAreaRect(corners))
-    along = max(box[1] - box[0], box[2] - box[1], key=np.linalg.norm)
-    return geometry.enclose(corners, along / max(np.linalg.norm(along), 1e-6))
 
 
 def _estimated_ink(image: np.ndarray, labels: Sequence[Label]) -> np.ndarray:

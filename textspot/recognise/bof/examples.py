@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.random import Generator
 
-from textspot import geometry, pixels
+from textspot import geometry
 from textspot.datasets.labels import Sample
 from textspot.datasets.synthetic.fonts import Font
 from textspot.datasets.synthetic.kit import Kit
@@ -29,10 +29,16 @@ _MIN_ALIGNED_CHANCE = 0.12
 _Rows = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
-def rendered(fonts: Sequence[Font], grounds: Sequence[Sample], count: int, seed: Sequence[int]) -> Arrays:
+def rendered(
+    fonts: Sequence[Font],
+    grounds: Sequence[Sample],
+    count: int,
+    seed: Sequence[int],
+    words: Sequence[str] = (),
+) -> Arrays:
     """The characters of `count` rendered scenes, and windows on their bare ground."""
     rng = np.random.default_rng(seed)
-    kit = Kit(fonts, [_load(sample) for sample in grounds])
+    kit = Kit(fonts, [sample.pixels() for sample in grounds], words=words)
     rows, texts = [], []
     for _ in range(count):
         scene = render_scene(rng, kit, *_SCENE_SIZE, _STYLE)
@@ -56,7 +62,7 @@ def isolated(samples: Sequence[Sample], copies: int, seed: Sequence[int]) -> Arr
         text = sample.labels[0].text
         if len(text) != 1 or text not in ALPHABET:
             continue
-        image = _load(sample)
+        image = sample.pixels()
         slices = _slices(image, _whole(image))
         boxes = np.repeat([_central_box(slices)], copies, axis=0)
         boxes[1:] += rng.normal(0, 0.05, (copies - 1, 4)) * np.tile(boxes[0, 2:] - boxes[0, :2], 2)
@@ -116,7 +122,7 @@ def _labelled_words(samples: Sequence[Sample]) -> Iterator[tuple[Slices, str]]:
             and set(label.text) <= set(ALPHABET)
             and len(label.polygon) in (0, 4)
         ]
-        image = _load(sample) if labels else np.empty(0)
+        image = sample.pixels() if labels else np.empty(0)
         for label in labels:
             yield (
                 _slices(image, np.array(label.polygon, np.float32) if label.polygon else _whole(image)),
@@ -181,10 +187,6 @@ def _slices(image: np.ndarray, polygon: np.ndarray) -> Slices:
 
 def _whole(image: np.ndarray) -> np.ndarray:
     return geometry.upright_box(0, 0, *image.shape[1::-1])
-
-
-def _load(sample: Sample) -> np.ndarray:
-    return pixels.load(sample.file.read(), sample.name)
 
 
 def _arrays(rows: list[_Rows], texts: list[str]) -> Arrays:
