@@ -1,12 +1,13 @@
 """The evaluation flow: hashes → tallies for each system and condition → scores → pictures → report."""
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import TYPE_CHECKING
 
-from textspot.datasets import Sample, open_dataset
+from textspot.datasets import Sample, SampleList, open_dataset
 from textspot.datasets.degrade import CLEAN, conditions
 from textspot.errors import InputError, UsageError
 from textspot.export.places import make_folder
@@ -71,7 +72,9 @@ def evaluate(
     """Score each detector with each reader on a labelled data set. The keywords are the command's options."""
     options = dict(locals())
     swept = conditions(sweep)
-    data = open_dataset(dataset, only=only, exclude=exclude)
+    left_out, data = SampleList.read(exclude).split(open_dataset(dataset, only=only))
+    if exclude and not left_out.samples:
+        warnings.warn(f"{dataset}: --exclude names none of its images", stacklevel=2)
     if not data.samples:
         raise UsageError(f"{dataset}: --only and --exclude leave none of its images")
     cut_out = cropped and data.kind not in CROPS

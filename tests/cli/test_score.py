@@ -86,6 +86,13 @@ def test_what_cannot_be_scored_gets_one_line(labels, tmp_path, capsys, sources, 
     assert message in line
 
 
+@pytest.mark.filterwarnings("default")
+def test_td500_labels_without_their_photos_get_a_warning(tmp_path, capsys):
+    (tmp_path / "1.gt").write_text("0 0 10 20 40 20 0")
+    assert main(["score", str(tmp_path), str(tmp_path), "--protocol", "td500"]) == 0
+    assert "without the photos" in capsys.readouterr().err
+
+
 def test_two_folders_of_masks(tmp_path, capsys):
     for name, right in ("labels/1_GT.png", 30), ("results/1.png", 20):
         mask = np.zeros((40, 40), bool)

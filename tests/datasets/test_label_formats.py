@@ -249,6 +249,12 @@ def test_lists_choose_samples_by_the_end_of_their_path(tmp_path):
     assert open_dataset(listed).samples == SampleList.read(listed).split(open_dataset(folder))[0].samples
 
 
+def test_a_list_as_a_data_set_must_be_whole(tmp_path):
+    lay_out(tmp_path, {"Sample001/1.png": None, "some.txt": "Sample001/1.png\nSample001/2.png"})
+    with pytest.raises(UsageError, match=r"no labelled image Sample001/2\.png"):
+        open_dataset(tmp_path / "some.txt")
+
+
 def test_a_saved_data_set_opens_as_it_was(tmp_path):
     labels = (Label(BOX, "A", chars=(Char(text="A", polygon=BOX),)), Label(BOX, ignore=True))
     mask = np.pad(np.ones((20, 40), bool), 20)

@@ -130,6 +130,12 @@ def test_wrong_usage_is_refused_before_any_work(bars, tmp_path, options, message
     assert not (tmp_path / "store").exists()
 
 
+def test_a_list_that_excludes_nothing_gets_a_warning(bars, tmp_path):
+    (tmp_path / "list.txt").write_text("other.png")
+    with pytest.warns(UserWarning, match="names none"), pytest.raises(UsageError, match="no protocol"):
+        evaluate(bars, exclude=tmp_path / "list.txt", protocol="best")
+
+
 def test_the_command_scores_the_shipped_model_on_cropped_words(cluster, signs, tmp_path, capsys):
     labels = tmp_path / "gt.txt"
     labels.write_text("".join(f'{path}, "{path.stem}"\n' for path in signs.glob("*.png")))

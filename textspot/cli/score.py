@@ -9,7 +9,7 @@ from textspot.cli import options
 
 
 def score(
-    labels: Annotated[str, Argument(help="A folder, zip or file of labels. The images are not needed.")],
+    labels: Annotated[str, Argument(help="A folder, zip or file of labels.")],
     results: Annotated[str, Argument(help="A folder, zip or file of results, in any label format.")],
     protocol: Annotated[
         str,

@@ -1,7 +1,7 @@
 """Lists of image paths, which choose samples from a data set."""
 
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from textspot import files
@@ -24,12 +24,14 @@ class SampleList:
                 rows = files.read_text(files.at(location)).splitlines()
             except InputError as error:
                 raise UsageError(str(error)) from error
-            paths |= {_ending(row) for row in rows if row.strip() and not row.startswith("#")}
+            paths |= {_listed_path(row) for row in rows if row.strip() and not row.startswith("#")}
         return cls(frozenset(paths))
 
     def __contains__(self, sample: Sample) -> bool:
-        parts = sample.file.location.replace("\\", "/").split("/")
-        return any("/".join(parts[start:]) in self.paths for start in range(len(parts)))
+        return not self.paths.isdisjoint(_endings(sample))
+
+    def missing_from(self, dataset: Dataset) -> list[str]:
+        return sorted(self.paths.difference(*map(_endings, dataset.samples)))
 
     def split(self, dataset: Dataset) -> tuple[Dataset, Dataset]:
         """The listed samples, and the others."""
@@ -40,6 +42,11 @@ class SampleList:
         return replace(dataset, samples=tuple(listed)), replace(dataset, samples=tuple(others))
 
 
-def _ending(row: str) -> str:
+def _endings(sample: Sample) -> Iterator[str]:
+    parts = sample.file.location.replace("\\", "/").split("/")
+    return ("/".join(parts[start:]) for start in range(len(parts)))
+
+
+def _listed_path(row: str) -> str:
     path = row.strip().strip('"').replace("\\", "/")
     return path if files.is_remote(path) else posixpath.normpath(path).rpartition("../")[2]

@@ -47,7 +47,10 @@ def _open(location: Location) -> Dataset:
         kind = next((entry.kind for entry in entries if entry.labels), entries[0].kind)
         return Dataset(os.fspath(location), kind, _samples(tree, entries))
     if tree.is_one_file and _lists_images(files.at(location)):
-        listed, _ = SampleList.read(location).split(_open(tree.root))
+        wanted = SampleList.read(location)
+        listed, _ = wanted.split(_open(tree.root))
+        if lost := wanted.missing_from(listed):
+            raise UsageError(f"{location}: there is no labelled image {lost[0]} ({len(lost)} are missing)")
         return Dataset(os.fspath(location), listed.kind, listed.samples)
     return Dataset(os.fspath(location), "no-text", _unlabelled(location, tree))
 

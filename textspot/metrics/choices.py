@@ -4,15 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from typing import Any
 
-import numpy as np
-
 from textspot.datasets.labels import Dataset, Kind
 from textspot.errors import UsageError
 from textspot.metrics.protocols import PROTOCOLS, check_labels, held_by
 from textspot.metrics.trials import detector_of
 from textspot.models import Model
 from textspot.plates import spotter_for
-from textspot.protocols import LocatedWord
 from textspot.reading import ImageReader
 
 _USUAL: dict[Kind, tuple[str, ...]] = {
@@ -24,13 +21,6 @@ _USUAL: dict[Kind, tuple[str, ...]] = {
     "no-text": ("false-lines",),
 }
 _FOR_MASKS_ALONE = ("pixel", "atom", "cvl")
-
-
-class _NoDetector:
-    """Crops need none, so a model may lack one."""
-
-    def detect(self, image: np.ndarray) -> list[LocatedWord]:
-        return []
 
 
 def each_of(choice: Any) -> list[Any]:
@@ -48,7 +38,7 @@ def choose_systems(
 ) -> dict[str, ImageReader]:
     """Each detector with each reader, by name. `options` are those of `spotter_for`."""
     systems: dict[str, ImageReader] = {}
-    chosen = (each_of(detectors) or [model.detector]) if detects else [_NoDetector()]
+    chosen = (each_of(detectors) or [model.detector]) if detects else ["none"]
     for detector, reader in product(chosen, each_of(readers) or [model.reader]):
         name = first = "+".join(map(_name, [detector, reader] if detects else [reader]))
         while name in systems:

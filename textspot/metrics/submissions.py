@@ -1,4 +1,4 @@
-"""Any tool's result files, scored against label files. The images are not needed."""
+"""Any tool's result files, scored against label files. Only MSRA-TD500 needs its images."""
 
 import warnings
 from collections import defaultdict
@@ -16,6 +16,10 @@ from textspot.metrics.protocols import Protocol, check_labels, held_by, protocol
 from textspot.metrics.subjects import Found, Truth
 from textspot.metrics.totals import Score, Tally, Totals
 
+_UNTURNED = (
+    "without the photos, MSRA-TD500 labels are wrong for any that EXIF turns; put the photos beside them"
+)
+
 
 def score_files(
     labels: files.Location, results: files.Location, protocol: str
@@ -25,6 +29,8 @@ def score_files(
     try:
         truths = _entries(labels, rules, role="labels")
         check_labels(protocol, labels, held_by(truths))
+        if any(truth.kind == "lines" and truth.image is None for truth in truths):
+            warnings.warn(f"{labels}: {_UNTURNED}", stacklevel=2)
         submitted = _entries(results, rules, role="results")
         _check_results(protocol, results, truths, submitted)
         result_of = _join(truths, submitted, results)

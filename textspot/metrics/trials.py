@@ -88,8 +88,7 @@ def detector_of(system: ImageReader) -> Any:
 
 
 def _read_alone(system: ImageReader, image: np.ndarray, label: Label) -> Line:
-    corners = np.array(label.polygon)
-    quad = corners if len(corners) == 4 else geometry.enclose(corners, (1, 0))
+    quad = geometry.as_quad(label.polygon)
     width, height = (min(max(round(side), 1), 2 * max(image.shape)) for side in geometry.size_of(quad))
     lines = system.read_lines(geometry.rectify(image, quad, width, height), cropped=True)
     word = Word(text=" ".join(line.text for line in lines if line.text), polygon=label.polygon)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from textspot import pixels
+from textspot import geometry, pixels
 from textspot.datasets.formats import text
 from textspot.datasets.formats.tree import MASK_AFFIX, Entry, Tree, is_mask_path, stem_of
 from textspot.datasets.labels import Label
@@ -36,8 +36,7 @@ def with_masks(tree: Tree, entries: list[Entry]) -> list[Entry]:
 def load_mask(file: File) -> np.ndarray:
     """True on text. The background is the border's usual colour, so text may be white, black or coloured."""
     rgb = pixels.load(file.read(), file.location)
-    background = np.median(np.concatenate([rgb[0], rgb[-1], rgb[:, 0], rgb[:, -1]]), axis=0)
-    difference = cv2.absdiff(rgb, (*background.tolist(), 0)).max(2)
+    difference = cv2.absdiff(rgb, (*geometry.rim_colour(rgb), 0)).max(2)
     return difference > difference.max() // 3
 
 

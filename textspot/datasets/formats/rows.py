@@ -5,7 +5,6 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -14,6 +13,7 @@ from textspot.datasets.formats.orientation import as_viewed
 from textspot.datasets.formats.tree import Entry, Tree, is_image
 from textspot.datasets.labels import Kind, Label
 from textspot.files import File, is_remote
+from textspot.ordered import map_in_order
 
 _REQUESTS_AT_ONCE = 16
 _DIGITS = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
@@ -78,9 +78,8 @@ def read(tree: Tree) -> Iterator[Entry]:
         tree.named(".txt", ".gt", ".csv", ".tsv"), lambda item: posixpath.dirname(item[0])
     ):
         own = [file for _, file in named]
-        with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
-            each = pool.map if is_remote(tree.root) else map
-            sheets = list(zip(own, each(text.numbered_rows, own), strict=True))
+        threads = _REQUESTS_AT_ONCE if is_remote(tree.root) else 1
+        sheets = list(zip(own, map_in_order(text.numbered_rows, own, threads), strict=True))
         layouts = [_layout(tree, file, rows) for file, rows in sheets]
         # One row can pass for either year's: a quadrilateral cut short, or a box whose word is 1,000,000,000.
         votes = Counter(layout for layout, (_, rows) in zip(layouts, sheets, strict=True) if rows)

@@ -8,7 +8,7 @@ from textspot.stages import Arrays
 
 
 def dictionaries(learnt: Arrays) -> Figure:
-    figure = Figure(figsize=(6, 3.2), layout="constrained")
+    figure = Figure(figsize=(6, 3.4), layout="constrained")
     titles = f"text ({learnt['kept'].sum()} kept)", "background"
     strengths = np.where(learnt["kept"], 1, 0.2)[:, None], 1
     for axes, name, title, strength in zip(
