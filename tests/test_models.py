@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from textspot import UsageError
+from textspot import UsageError, models
 from textspot.models import SHIPPED, Model, pack
 
 
@@ -44,3 +44,15 @@ def test_the_shipped_model_is_small_and_holds_only_plain_arrays():
     assert {array.dtype.kind for part in model.files for array in model.weights(part).values()} <= set(
         "biufU"
     )
+
+
+def test_a_model_that_is_replaced_while_it_loads_gives_the_new_one(tmp_path, monkeypatch):
+    read_part = models._read_part
+
+    def after_a_new_save(*arguments):
+        saved(tmp_path, 2)
+        return read_part(*arguments)
+
+    saved(tmp_path)
+    monkeypatch.setattr(models, "_read_part", after_a_new_save)
+    assert Model.load(tmp_path).weights("phase")["a"].tolist() == [2, 2, 2]

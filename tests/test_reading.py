@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from textspot import InputError, LocatedWord, Scene, Spotter, Word, geometry
+from textspot.reading import error_record
 
 
 class Everything:
@@ -32,7 +33,7 @@ def book(tmp_path):
 
 
 def test_every_page_has_its_record(spotter, book):
-    records = spotter.read_records(book.read_bytes(), "book")
+    records = [scene.to_record() for scene in spotter.read_pages(book.read_bytes(), name="book")]
     assert [(each["source"], each["page"], each["lines"][0]["text"]) for each in records] == [
         ("book", 1, "10"),
         ("book", 2, "20"),
@@ -46,7 +47,9 @@ def test_reading_one_page_of_several_warns(spotter, book):
 
 
 def test_a_failure_is_a_record_and_comes_back_as_an_error(spotter):
-    (record,) = spotter.read_records(b"", "a.jpg")
+    with pytest.raises(InputError) as raised:
+        next(spotter.read_pages(b"", name="a.jpg"))
+    record = error_record("a.jpg", raised.value)
     assert record == {"source": "a.jpg", "error": "the file is empty"}
     with pytest.raises(InputError, match=r"a\.jpg: the file is empty"):
         Scene.from_record(record)

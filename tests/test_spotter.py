@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+import zipfile
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 import textspot
 from textspot import LocatedWord, Spotter, UsageError, Word, geometry, metrics, pixels
+from textspot.cli import main
 from textspot.datasets import degrade, open_dataset
 from textspot.datasets.synthetic.fonts import BUNDLED
 from textspot.models import Model
@@ -128,3 +130,18 @@ def test_the_validation_photos_are_read_as_the_model_card_says(data):
     pairs = [(sample.labels, textspot.read(pixels.load(sample.file.read()))) for sample in samples]
     assert metrics.score("deteval", pairs).hmean > 0.93
     assert metrics.score("end-to-end", pairs).hmean > 0.89
+
+
+def test_a_model_without_a_detector_reads_cropped_words_and_says_so_otherwise():
+    spotter = Spotter(model=Model("none", "net", Model.load().files))
+    assert spotter.read(sheet("Exit"), cropped=True).text == "Exit"
+    with pytest.raises(UsageError, match="--cropped"):
+        spotter.read(sheet("Exit"))
+
+
+def test_detection_alone_fills_an_icdar_zip(tmp_path):
+    sheet("Exit").save(tmp_path / "a.png")
+    assert (
+        main(["read", str(tmp_path / "a.png"), "--reader", "none", "--out", str(tmp_path / "out.zip")]) == 0
+    )
+    assert len(zipfile.ZipFile(tmp_path / "out.zip").read("res_a.txt").split(b",")) == 8

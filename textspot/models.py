@@ -37,13 +37,20 @@ class Model:
         """Open a model folder, or the shipped model."""
         folder = SHIPPED if folder is None else Path(folder)
         try:
-            manifest = json.loads((folder / MANIFEST).read_bytes())
+            content = (folder / MANIFEST).read_bytes()
+            manifest = json.loads(content)
             if manifest["format"] > FORMAT:
                 raise UsageError(
                     f"{folder}: the model has format {manifest['format']} and this textspot reads "
                     f"up to {FORMAT}; upgrade textspot"
                 )
-            files = {part: _read_part(folder, part, digest) for part, digest in manifest["parts"].items()}
+            try:
+                files = {part: _read_part(folder, part, digest) for part, digest in manifest["parts"].items()}
+            except FileNotFoundError:
+                # A training run may just have replaced the model.
+                if (folder / MANIFEST).read_bytes() == content:
+                    raise
+                return cls.load(folder)
             return cls(manifest["detector"], manifest["reader"], files, manifest["training"])
         except OSError as error:
             missing = Path(error.filename).name

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from textspot import Spotter
+from textspot import Spotter, files
+from textspot.datasets.labels import Label, Sample
 from textspot.datasets.synthetic.fonts import BUNDLED, find_fonts
 from textspot.flows.plans import net_examples
 from textspot.flows.plans.request import Request
@@ -105,3 +106,13 @@ def test_the_shipped_networks_go_on_learning_and_take_new_characters():
     assert "ы" in tuned.reader.classes
     assert not np.array_equal(detector["graph"], shipped.weights("net_detector")["graph"])
     assert str(Path(patches.__file__).parent).encode() not in detector["graph"].tobytes()
+
+
+def test_a_label_may_be_any_polygon(tmp_path):
+    sign().save(tmp_path / "sign.png")
+    hexagon = ((40, 50), (130, 45), (230, 50), (230, 90), (130, 95), (40, 90))
+    samples = [Sample("sign.png", files.at(tmp_path / "sign.png"), (Label(hexagon, "Open daily"),))]
+    assert tiles.cut_tiles((0,), samples, 1)["roles"].sum() == tiles.WORD
+    assert tiles.blank_photos(samples)["photos"][0, 250:350, 100:400].min() > 200
+    cut = patches.cut_patches((0,), samples, "Opendaily")
+    assert sum(len(cut[f"texts_{width}"]) for width in patches.WIDTHS) == 1
