@@ -2,7 +2,7 @@
 
     python benchmarks/accuracy.py $TEXTSPOT_DATA [textspot] [rapidocr] [tesseract] [--store DIR]
 
-The sweeps use every third photo of the ICDAR 2013 test set, since the peers are slow.
+The sweeps use every third photo of the ICDAR 2013 test set, and leave Tesseract out.
 """
 
 import argparse
@@ -45,6 +45,8 @@ def main():
                     {"protocol": "read", "sweep": SWEEPS, "only": third.name},
                 ),
             }
+            if name == "tesseract":
+                del runs["sweeps"]
             for title, (dataset, settings) in runs.items():
                 outcome = evaluate(dataset, **settings, **system(name, title == "msra-td500"), store=store)
                 for measure, score in outcome.scores.items():

@@ -22,7 +22,7 @@ def main(data: Path) -> None:
     samples = open_dataset(data / "icdar2013/train", only=data / "held-out/validation.txt").samples
     photos = [pixels.load(sample.file.read()) for sample in samples]
     resized = [cv2.resize(photo, (1024, 768), interpolation=cv2.INTER_AREA) for photo in photos]
-    for name in DETECTORS:
+    for name in (name for name, part in DETECTORS.items() if part.weights):
         spotter, seconds = Spotter(name, "net"), []
         for photo in [resized[0], *resized]:
             started = time.process_time()
