@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+import textspot.tasks  # noqa: F401 (it turns Prefect's telemetry off)
+
 if TYPE_CHECKING:
     from textspot.flows.batch_flow import batch
     from textspot.flows.demo_flow import demo

@@ -75,6 +75,7 @@ def batch(
         locator=locator,
         patterns=pattern,
     )
+    destination.suit(spotter, sources)
     if timeout < 1:
         raise UsageError(f"--timeout must be at least 1 second, not {timeout}")
     reading = Reading(spotter, Method(options={"cropped": cropped}), _stage_names(keep), math.ceil(timeout))

@@ -3,12 +3,13 @@
 import os
 import tempfile
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from textspot import export
 from textspot.errors import UsageError
 from textspot.files import Location, is_remote
+from textspot.inputs import Input
 from textspot.scene import Record
 from textspot.storage.objects import Objects, StoreError
 
@@ -34,6 +35,15 @@ class Destination:
             self._bucket.delete(probe)
         except StoreError as error:
             raise UsageError(str(error)) from error
+
+    def suit(self, spotter: object, sources: Sequence[Input]) -> None:
+        """Refuse a format that cannot hold these inputs' records."""
+        for source in sources:
+            if self._format not in (export.VIDEO_FORMATS if source.is_video else export.IMAGE_FORMATS):
+                raise UsageError(
+                    f"{self._location}: {self._format} cannot hold the text of {source.name}; use jsonl"
+                )
+        self._format = export.format_for(self._format, spotter)
 
     def write(self, records: Iterable[Record]) -> None:
         if self._bucket is None:

@@ -4,10 +4,11 @@ from collections import defaultdict
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from textspot.files import Location
 from textspot.storage import journal
 from textspot.storage.groups import METADATA, Group
 from textspot.storage.index import read_each
-from textspot.storage.store import GROUP_NAME, Location, Store
+from textspot.storage.store import GROUP_NAME, Store
 
 _RUNS_SHOWN = 10
 

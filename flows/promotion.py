@@ -10,7 +10,7 @@ from pathlib import Path
 from textspot.errors import UsageError
 from textspot.flows.runtime import Run
 from textspot.flows.validation import Validation, gain
-from textspot.models import Model
+from textspot.models import MANIFEST, Model
 from textspot.tasks.validation import spotter_of
 
 
@@ -19,7 +19,7 @@ def promote(
 ) -> None:
     """`trained` names the parts just trained as its defaults. `base` is the model that it goes on from."""
     with _alone_in(out):
-        old = None if force else _incumbent(out)
+        old = None if force else incumbent(out)
         pair = trained.detector, trained.reader
         rivals = {
             "trained": trained,
@@ -33,6 +33,12 @@ def promote(
         if "base defaults" in scores and gain(scores["base defaults"], scores["trained"]) > 0:
             best = "base defaults"
         run.outcome.scores = dict(scores["trained"])
+        if "old" in scores and scores["old"].keys() - scores[best].keys():
+            run.outcome.notes.append(
+                f"{out} is left as it was: it has a detector or a reader that the new model lacks "
+                f"(--model {out} keeps that part, and --force drops it)"
+            )
+            return
         for new, former in (("trained", "old same parts"), (best, "old")):
             if former in scores and (change := gain(scores[new], scores[former])) < 0:
                 run.outcome.notes.append(
@@ -45,10 +51,12 @@ def promote(
         run.outcome.notes.append(f"The model is in {out}")
 
 
-def _incumbent(out: Path) -> Model | None:
-    with suppress(UsageError):
-        return Model.load(out)
-    return None
+def incumbent(out: Path) -> Model | None:
+    """The model in `out`, if there is one. One that cannot be opened cannot be judged, and is refused."""
+    try:
+        return Model.load(out) if (out / MANIFEST).exists() else None
+    except UsageError as error:
+        raise UsageError(f"{error} (--force replaces it)") from error
 
 
 def _using(model: Model, detector: str, reader: str) -> Model | None:

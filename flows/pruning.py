@@ -6,17 +6,18 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from textspot.errors import UsageError
+from textspot.files import Location
 from textspot.flows.inventory import Extent, extents
 from textspot.storage.groups import Group
 from textspot.storage.index import key_list, read_each
 from textspot.storage.journal import Journal, RunNote
-from textspot.storage.store import Location, Store
+from textspot.storage.store import Store
 from textspot.tasks.hashing import HASHES
 from textspot.tasks.intermediates import KEPT
 
 Extents = Mapping[str, Mapping[str, Extent]]
 
-_STEPS = ("train-", "evaluate-", "checkpoints/")
+_STEPS = ("train-", "checkpoints/")
 
 
 @dataclass

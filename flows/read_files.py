@@ -128,8 +128,10 @@ def _order(run: Run, reading: Reading) -> Order:
     series = f"{method.stage}/{key_of((spotter.identity(), method.identity()))}"
     parts = getattr(spotter, "spotter", spotter)
     choices = {role: getattr(parts, f"{role}_choice", None) for role in ("detector", "reader")}
-    # A user's own detector may hand a built-in stage other pixels than the file's.
+    # A user's own detector may hand a built-in stage other pixels than the file's, as plates' close-ups do.
     own = [choice for choice in choices.values() if not isinstance(choice, str)]
+    if parts is not spotter:
+        own.append(spotter.identity())
     context = Hasher().key((type(spotter).__name__, method.identity(), own))
     attributes = {
         **shown({**choices, **method.options, "reads": type(spotter).__name__}),

@@ -17,14 +17,14 @@ from prefect.context import FlowRunContext
 from prefect_dask import DaskTaskRunner
 
 from textspot.errors import TextspotError, UsageError
-from textspot.files import File
+from textspot.files import File, Location
 from textspot.flows import preflight, reporting
 from textspot.flows.cluster import Cluster
 from textspot.flows.ledger import Ledger
 from textspot.flows.outcome import Outcome
 from textspot.flows.progress import Progress
 from textspot.flows.services import Services, services
-from textspot.storage.store import Location, Store
+from textspot.storage.store import Store
 
 _CONNECT_SECONDS = 15
 _REPAIRS_ALLOWED = 5

@@ -23,9 +23,6 @@ from textspot.tasks.environment import child_environment
 
 _STOP_SECONDS = 5
 
-# Prefect reads this as it is imported.
-os.environ.setdefault("DO_NOT_TRACK", "1")
-
 
 @dataclass
 class Services:

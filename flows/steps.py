@@ -126,6 +126,11 @@ class _Graph:
         return call.about
 
 
+def samples_in(goal: Step) -> Iterator[Sample]:
+    """Every sample that a plan reads."""
+    return (sample for step in _upstream_first([goal]) for sample in _find(step.arguments, Sample))
+
+
 def _name_series(run: Run, steps: Sequence[Step]) -> dict[Step, str]:
     samples = (found for step in steps for found in _find(step.arguments, Sample))
     named = (file for sample in samples for file in (sample.file, sample.mask) if file)

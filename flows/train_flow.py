@@ -2,6 +2,7 @@
 
 import os
 import string
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
@@ -18,9 +19,9 @@ from textspot.files import LocalFile, Location
 from textspot.flows import runtime
 from textspot.flows.outcome import Outcome
 from textspot.flows.plans.request import Request
-from textspot.flows.promotion import promote
+from textspot.flows.promotion import incumbent, promote
 from textspot.flows.screening import without_unreadable
-from textspot.flows.steps import run_steps
+from textspot.flows.steps import run_steps, samples_in
 from textspot.flows.validation import Validation, hold_out
 from textspot.models import Model, pack
 from textspot.parts import DETECTORS, READERS, Part
@@ -63,7 +64,14 @@ def train(
         raise UsageError(f"{out}: a model goes into a local folder")
     listed = SampleList.read(validation) if validation else None
     locations = [datasets] if isinstance(datasets, str | os.PathLike) else datasets
-    opened = [open_dataset(location, exclude=exclude) for location in locations]
+    opened = [open_dataset(location) for location in locations]
+    excluded = SampleList.read(exclude) if exclude else None
+    for option, chosen in (("--exclude", excluded), ("--validation", listed)):
+        if chosen and not any(sample in chosen for dataset in opened for sample in dataset.samples):
+            warnings.warn(f"{option} names none of the data sets' images", stacklevel=2)
+    opened = [excluded.split(dataset)[1] if excluded else dataset for dataset in opened]
+    if not force:
+        incumbent(Path(out))
     settings = Request(
         datasets=(),
         fonts=find_fonts(fonts),
@@ -89,6 +97,7 @@ def train(
 
     # A plan that cannot be made says so now, before any work.
     prepared = prepare(opened)
+    _warn_of_unused(*prepared[:2])
     folder = make_folder(out)
 
     with runtime.start("train", store, workers, scheduler) as run:
@@ -100,7 +109,8 @@ def train(
             request, plans, checks = prepare(usable) if run.outcome.failed else prepared
             weights = dict(zip(parts, map(pack, run_steps(run, plans)), strict=True))
             files = {**(base.files if base else {}), **weights}
-            history = {**(base.training if base else {}), **dict.fromkeys(parts, _account(request))}
+            accounts = {part: _account(request, plan) for part, plan in zip(parts, plans, strict=True)}
+            history = {**(base.training if base else {}), **accounts}
             promote(run, checks, Model(detector, reader, files, history), base, folder, force)
             tasks = [counts for stage, counts in run.outcome.stages.items() if stage not in _COUNTED_IN_FILES]
             run.outcome.computed = sum(counts.computed for counts in tasks)
@@ -132,12 +142,25 @@ def _choose(detector: str | None, reader: str | None, base: Model | None) -> tup
     return chosen[0], chosen[1], [part for part in parts if part]
 
 
-def _account(request: Request) -> dict[str, Any]:
+def _used(request: Request, plans: Sequence[Step]) -> list[tuple[Dataset, int]]:
+    """Each data set, with the number of its samples that the plans read."""
+    read = {id(sample) for plan in plans for sample in samples_in(plan)}
+    return [(dataset, sum(id(sample) in read for sample in dataset.samples)) for dataset in request.datasets]
+
+
+def _warn_of_unused(request: Request, plans: Sequence[Step]) -> None:
+    for dataset, count in _used(request, plans):
+        if dataset.samples and not count:
+            warnings.warn(f"{dataset.name}: none of the parts being trained learns from it", stacklevel=3)
+
+
+def _account(request: Request, plan: Step) -> dict[str, Any]:
     """How a part was trained, for the model's manifest. It holds no path of the user's machine."""
     settings = {name: getattr(request, name) for name in ("quick", "seed", "scenes", "alphabet", "steps")}
     datasets = [
-        {"name": _short_name(dataset.name), "kind": dataset.kind, "samples": len(dataset.samples)}
-        for dataset in request.datasets
+        {"name": _short_name(dataset.name), "kind": dataset.kind, "samples": count}
+        for dataset, count in _used(request, [plan])
+        if count
     ]
     return {"datasets": datasets, "fonts": len(request.fonts), **settings}
 

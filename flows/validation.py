@@ -11,6 +11,7 @@ from textspot.datasets import Dataset, Kind, Sample, SampleList
 from textspot.datasets.synthetic import Kit
 from textspot.flows.runtime import Run
 from textspot.flows.steps import run_steps
+from textspot.metrics.trials import CROPS
 from textspot.models import Model
 from textspot.parts import DETECTORS, READERS
 from textspot.storage.keys import key_of
@@ -25,7 +26,6 @@ _PROTOCOLS: dict[Kind, tuple[str, ...]] = {
     "words": ("word-accuracy",),
     "characters": ("character-accuracy",),
 }
-_CROPS = ("words", "characters")
 _HELD_OUT_SHARE = 0.1
 _MOST_HELD_OUT = {"scenes": 100, "lines": 100, "words": 1000, "characters": 1000}
 _SCENES_PER_TASK = 8
@@ -62,7 +62,7 @@ class Validation:
         for dataset in held_out:
             if dataset.samples and dataset.kind in _PROTOCOLS:
                 samples[dataset.kind] += dataset.samples
-        enough = any(kind not in _CROPS or not detects for kind in samples)
+        enough = any(kind not in CROPS or not detects for kind in samples)
         return cls(dict(samples), kit, 0 if enough else 16 if quick else 64)
 
     def score(self, run: Run, models: Sequence[Model]) -> list[Scores]:
@@ -81,7 +81,7 @@ class Validation:
 
     def _steps(self, model: Model) -> Iterator[tuple[str, Step]]:
         for kind, samples in self.samples.items():
-            size = _CROPS_PER_TASK if kind in _CROPS else _SCENES_PER_TASK
+            size = _CROPS_PER_TASK if kind in CROPS else _SCENES_PER_TASK
             if protocols := _protocols(kind, model):
                 for start in range(0, len(samples), size):
                     arguments = {"kind": kind, "samples": samples[start : start + size]}

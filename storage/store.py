@@ -18,12 +18,12 @@ import numpy as np
 
 from textspot.caches import cache_folder
 from textspot.errors import UsageError
+from textspot.files import Location
 from textspot.storage.groups import METADATA, Group, group_metadata, write_group
 from textspot.storage.objects import Objects, StoreError
 
 FORMAT = 1
 GROUP_NAME = re.compile(r"[0-9a-f]{16}-[0-9a-f]{8}")
-Location = str | os.PathLike[str]
 
 
 def default_location() -> str:

@@ -1,6 +1,9 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
+import zipfile
 from pathlib import Path
 
 import pandas
@@ -161,6 +164,24 @@ def test_the_extension_chooses_the_table(signs):
         assert list(read(name)["text"]) == WORDS
 
 
+def test_detections_alone_reach_an_icdar_zip(signs):
+    batch(signs, "out.zip", store="store", reader="none")
+    with zipfile.ZipFile("out.zip") as archive:
+        assert [len(archive.read(name).splitlines()) for name in archive.namelist()] == [1, 1, 1]
+
+
+def test_plates_never_take_the_kept_stages_of_other_close_ups(signs):
+    batch(signs, "out.jsonl", store="store", plates=True, keep="phase", **THESIS)
+    other = batch(signs, "out.jsonl", store="store", plates=True, pattern=["AAAAAA"], **THESIS)
+    assert counts(other.stages["phase"]) == (3, 0, 0)
+
+
+def test_importing_a_flow_turns_telemetry_off_before_prefect_loads():
+    script = "import os, sys, textspot.flows; assert 'prefect' not in sys.modules; os.environ['DO_NOT_TRACK']"
+    environment = {name: value for name, value in os.environ.items() if name != "DO_NOT_TRACK"}
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True)
+
+
 def test_plates_are_those_of_the_plates_command(signs):
     assert main(["plates", str(signs), "--out", "plates.jsonl", "--pattern", "AAAAAA"]) == 0
     batch(signs, "text.jsonl", store="store")
@@ -201,6 +222,7 @@ def test_a_video_resumes_by_segment_and_its_tracks_are_joined(signs):
     [
         ({"inputs": "nowhere"}, "nowhere: no such file"),
         ({"out": "out.xyz"}, "names no format"),
+        ({"out": "out.srt"}, "srt cannot hold the text of"),
         ({"out": "file/out.jsonl"}, "cannot write there"),
         ({"keep": "../x"}, "--keep takes stages"),
         ({"detector": "other"}, "no detector 'other'"),

@@ -57,6 +57,23 @@ def test_a_better_model_is_replaced_only_by_force(trained, tmp_path):
     assert Model.load(out) == Model.load(trained[0] / "model")
 
 
+def test_a_model_is_not_replaced_by_half_a_model_nor_when_it_is_newer(trained, signs, tmp_path):
+    out = shutil.copytree(trained[0] / "model", tmp_path / "model")
+    words = shutil.copytree(signs, tmp_path / "words")
+    (words / "gt.txt").write_text("".join(f'{word}.png, "{word}"\n' for word in WORDS))
+    (tmp_path / "list.txt").write_text("other.png")
+    options = {"out": out, "store": trained[0] / "store", **SMALL}
+    with pytest.warns(UserWarning) as warned:
+        outcome = train(words, reader="none", exclude=tmp_path / "list.txt", **options)
+    said = " ".join(str(warning.message) for warning in warned)
+    assert "--exclude names none" in said and "none of the parts being trained learns from it" in said
+    assert "that the new model lacks" in outcome.notes[0] and "bof" in Model.load(out).files
+
+    (out / "model.json").write_text('{"format": 99}')
+    with pytest.raises(UsageError, match="format 99"):
+        train(**options)
+
+
 def test_parts_that_are_not_named_are_kept(trained, tmp_path):
     train(out=tmp_path / "model", model="shipped", reader="bof", store=trained[0] / "store", **SMALL)
     new, shipped = Model.load(tmp_path / "model"), Model.load()
