@@ -88,15 +88,15 @@ def names_taken_as_given(page):
             cli.main(shlex.split("batch photos --out r.jsonl --store store --detector phase --keep phase"))
             == 0
         )
+    names = {"image": np.asarray(Image.open("shop.jpg"))}
     if page.name != "evaluating.md":
-        return {}
+        return names
     assert cli.main(shlex.split("evaluate icdar2013/test --store store")) == 0
-    return {
+    return names | {
         "textspot": textspot,
         "xarray": xarray,
         "path": next(Path("store/scores").glob("*/*/")),
         "MyDetector": NothingFound,
-        "image": np.asarray(Image.open("shop.jpg")),
         "sample": open_dataset("icdar2013/test").samples[0],
     }
 
