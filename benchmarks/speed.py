@@ -34,7 +34,7 @@ def one_core():
 
 
 def row(*cells):
-    print("", *cells, "", sep=" | ", flush=True)
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
 def photos(data, scratch):

@@ -32,7 +32,9 @@ def plan(power):
 
 def test_a_new_setting_reuses_the_steps_before_it(compute, prefect_api):
     assert compute(plan(1)) == ({"total": 27}, {"numbers": 2, "total": 1})
-    (run,) = prefect_api("/flow_runs/filter", sort="START_TIME_DESC", limit=1)
+    # Other tests leave runs scheduled for the future on this server.
+    started = {"start_time": {"is_null_": False}}
+    (run,) = prefect_api("/flow_runs/filter", flow_runs=started, sort="START_TIME_DESC", limit=1)
     query = {"flow_runs": {"id": {"any_": [run["id"]]}}, "task_runs": {"name": {"like_": "total"}}}
     (last,) = wait_until(lambda: prefect_api("/task_runs/filter", **query))
     assert len(last["task_inputs"]["call"]) == 2
