@@ -58,7 +58,7 @@ def test_text_is_the_default(run):
     assert run("sign.png") == (0, "FIRE EXIT\n", [])
 
 
-def test_every_kind_of_file_reads_as_its_plain_twin(run):
+def test_every_kind_of_file_reads_as_its_plain_twin(run, cluster):
     pillow_heif.register_heif_opener()
     Path("in").mkdir()
     grey, ink = sign(), 255 - np.asarray(sign())
@@ -83,6 +83,8 @@ def test_every_kind_of_file_reads_as_its_plain_twin(run):
     assert code == 0
     assert [[line["text"] for line in record["lines"]] for record in records(out)] == [["FIRE EXIT"]] * 13
     assert [record["page"] for record in records(out) if "page" in record] == [1, 2]
+    assert main(["batch", "in", "--out", "batch.jsonl"]) == 0
+    assert records(Path("batch.jsonl").read_text(encoding="utf-8")) == records(out)
 
 
 def test_standard_input_and_a_leading_dash(run, monkeypatch):
