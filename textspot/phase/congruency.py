@@ -44,9 +44,12 @@ def phase_congruency(
         raise ValueError("congruency needs at least two bands")
     signals = scale_space(image, bands=bands)
     first = next(signals)
-    even, odd_x, odd_y = (np.ascontiguousarray(part) for part in (first.even, first.odd_x, first.odd_y))
-    amplitude = total = first.energy
-    largest = total.copy()
+    amplitude = first.energy
+    # One large block is far cheaper to get from the system than five small ones.
+    even, odd_x, odd_y, total, largest = np.stack(
+        [first.even, first.odd_x, first.odd_y, amplitude, amplitude]
+    )
+    del first
     for band in signals:
         amplitude = band.energy
         even += band.even
@@ -58,9 +61,15 @@ def phase_congruency(
     signal = Monogenic(even, odd_x, odd_y)
     floor = _noise_energy(amplitude, bands, deviations) if noise is None else np.asarray(noise, np.float32)
     epsilon = _EPSILON * np.maximum(largest.max((-2, -1), keepdims=True), 1)
-    spread = (total / (largest + epsilon) - 1) / (bands.count - 1)
-    damping = 1 + np.exp(gain * (cutoff - spread))
-    return Congruency(np.maximum(signal.energy - floor, 0) / ((total + epsilon) * damping), signal, floor)
+    largest += epsilon
+    spread = (total / largest - 1) / (bands.count - 1)
+    total += epsilon
+    total *= 1 + np.exp(gain * (cutoff - spread))
+    strength = signal.energy
+    strength -= floor
+    np.maximum(strength, 0, out=strength)
+    strength /= total
+    return Congruency(strength, signal, floor)
 
 
 def _noise_energy(finest: np.ndarray, bands: Bands, deviations: float) -> np.ndarray:

@@ -44,7 +44,10 @@ class Monogenic:
 
     @property
     def energy(self) -> np.ndarray:
-        return np.sqrt(self.even**2 + self.odd_x**2 + self.odd_y**2)
+        squares = self.even**2
+        squares += self.odd_x**2
+        squares += self.odd_y**2
+        return np.sqrt(squares, out=squares)
 
     @property
     def phase(self) -> np.ndarray:
@@ -88,20 +91,21 @@ def _filtered(image: ArrayLike, scales: list[float]) -> Iterator[Monogenic]:
     v = fft.fftfreq(height).astype(np.float32)[:, None]
     u = fft.rfftfreq(width).astype(np.float32)
     radius = np.sqrt(u * u + v * v)
-    blurs = [np.exp(np.float32(-2 * np.pi * scale) * radius) for scale in scales]
+    blurs = np.multiply.outer(np.array([-2 * np.pi * scale for scale in scales], np.float32), radius)
+    np.exp(blurs, out=blurs)
     radius[0, 0] = 1
 
-    def along_rows(columns_done: np.ndarray) -> np.ndarray:
-        return fft.irfft(columns_done[..., top : height - bottom, :], width)[..., left : width - right]
-
+    # One block serves every band: at this size, fresh memory costs as much as the transforms.
+    products = np.empty((3, *spectrum.shape), np.complex64)
     for coarse, fine in pairwise(blurs):
         band = fine - coarse
-        riesz = spectrum * (band / radius)
-        yield Monogenic(
-            even=along_rows(fft.ifft(spectrum * band, axis=-2, overwrite_x=True)),
-            odd_x=along_rows(fft.ifft(riesz * (1j * u), axis=-2, overwrite_x=True)),
-            odd_y=along_rows(fft.ifft(riesz * (1j * v), axis=-2, overwrite_x=True)),
-        )
+        np.multiply(spectrum, band, out=products[0])
+        band /= radius
+        np.multiply(spectrum, band, out=products[2])
+        np.multiply(products[2], 1j * u, out=products[1])
+        products[2] *= 1j * v
+        columns_done = fft.ifft(products, axis=-2, overwrite_x=True)[..., top : height - bottom, :]
+        yield Monogenic(*fft.irfft(columns_done, width)[..., left : width - right])
 
 
 def _margins(size: int, scale: float) -> tuple[int, int]:
