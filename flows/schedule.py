@@ -46,6 +46,10 @@ def scheduled(command: FlowName, options: dict[str, Any], folder: str = ".") -> 
     except TextspotError as error:
         print(f"textspot: {error}", file=sys.stderr)
         return Failed(message=str(error))
+    finally:
+        if _SERVED_BY in os.environ:
+            # Only the goodbye to the server is left, and Ctrl-C would turn that into a traceback.
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
     print(*outcome.notes, f"{command}: {outcome}", sep="\n", file=sys.stderr)
     if options.get("json"):
         print(json.dumps(outcome.to_record()), flush=True)
