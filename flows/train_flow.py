@@ -24,10 +24,9 @@ from textspot.flows.screening import without_unreadable
 from textspot.flows.steps import run_steps, samples_in
 from textspot.flows.validation import Validation, hold_out
 from textspot.models import Model, pack
-from textspot.parts import DETECTORS, READERS, Part
+from textspot.parts import DETECTORS, READERS
 from textspot.tasks.step import Step
 
-_NOTHING = Part("", None)
 _COUNTED_IN_FILES = ("hashes", "decoding")
 
 
@@ -87,7 +86,7 @@ def train(
     kit = Kit(settings.fonts, words=settings.words)
     spelt = "".join(sorted({*"".join(kit.words), *"".join(kit.words).swapcase(), *string.digits} - {" "}))
     kit = replace(kit, alphabet=alphabet or (spelt if kit.words else kit.alphabet))
-    detects = DETECTORS.get(detector, _NOTHING).weights in parts
+    detects = DETECTORS.get(detector, DETECTORS["none"]).weights in parts
 
     def prepare(usable: Sequence[Dataset]) -> tuple[Request, list[Step], Validation]:
         splits = [hold_out(dataset, listed) for dataset in usable]
@@ -130,13 +129,13 @@ def _choose(detector: str | None, reader: str | None, base: Model | None) -> tup
     for role, name, table in (("detector", detector, DETECTORS), ("reader", reader, READERS)):
         if name in (None, "none"):
             name = getattr(base, role, "none")
-            needed = table.get(name, _NOTHING).weights
+            needed = table.get(name, table["none"]).weights
             chosen.append(name if base and (not needed or needed in base.files) else "none")
         elif name in table:
             chosen.append(name)
             parts.append(table[name].weights)
         else:
-            raise UsageError(f"there is no {role} {name!r}; choose from {', '.join({**table, 'none': 0})}")
+            raise UsageError(f"there is no {role} {name!r}; choose from {', '.join(table)}")
     if not any(parts):
         raise UsageError("there is nothing to train: name a detector or a reader that learns")
     return chosen[0], chosen[1], [part for part in parts if part]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from textspot import metrics, pixels
+from textspot import metrics
 from textspot.datasets.labels import Kind, Label, Sample
 from textspot.datasets.synthetic import Kit, render_scene
 from textspot.models import Model
@@ -26,7 +26,7 @@ class _LabelledPlaces:
 
 
 def tally_samples(model: Model, protocols: Sequence[str], kind: Kind, samples: Sequence[Sample]) -> Arrays:
-    images = ((pixels.load(sample.file.read(), sample.file.location), sample.labels) for sample in samples)
+    images = ((sample.pixels(), sample.labels) for sample in samples)
     return _tally(model, protocols, kind, images)
 
 

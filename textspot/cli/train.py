@@ -19,7 +19,7 @@ def train(
     ] = None,
     detector: Annotated[
         str | None,
-        Option(metavar="NAME", help=f"What to train: {', '.join(DETECTORS)}, none. The default is phase."),
+        Option(metavar="NAME", help=f"What to train: {', '.join(DETECTORS)}. The default is phase."),
     ] = None,
     reader: Annotated[
         str | None, Option(metavar="NAME", help=f"What to train: {', '.join(READERS)}. The default is bof.")
