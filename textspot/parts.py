@@ -16,7 +16,7 @@ class Part:
 
 
 DETECTORS = {
-    "net": Part("textspot.detect.net:NetDetector", "net_detector", 3),
+    "net": Part("textspot.detect.net:NetDetector", "net_detector", 4),
     "phase": Part("textspot.detect.phase:PhaseDetector", "phase"),
     "phase-masks": Part("textspot.detect.phase_masks:PhaseMaskDetector", "phase_masks"),
     "swt": Part("textspot.detect.swt.detector:SwtDetector", "swt"),
@@ -26,7 +26,7 @@ DETECTORS = {
 }
 
 READERS = {
-    "net": Part("textspot.recognise.net:NetReader", "net_reader", 2),
+    "net": Part("textspot.recognise.net:NetReader", "net_reader", 3),
     "bof": Part("textspot.recognise.bof:BofReader", "bof"),
     "none": Part("textspot.recognise.none:NoReader", None),
 }

@@ -37,4 +37,4 @@ def plan(request: Request) -> Step:
         for number, batch in enumerate(batches)
     ]
     arguments = {"rendered": rendered, "real": real, "start": start, "steps": steps, "seed": request.seed}
-    return Step("net-detector", fit_detector, arguments, {"graph": ("byte",)}, resumable=True)
+    return Step("net-detector", fit_detector, arguments, {"graph": ("byte",)}, version=2, resumable=True)

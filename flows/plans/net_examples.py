@@ -21,7 +21,7 @@ _GROUNDS_PER_STEP = 40
 
 
 def require_pytorch() -> None:
-    if not all(find_spec(name) for name in ("torch", "onnx", "onnxscript")):
+    if not all(find_spec(name) for name in ("torch", "onnx")):
         raise UsageError(
             "training `net` needs PyTorch: install textspot's extra `train` (pip install '.[train]')"
         )

@@ -46,4 +46,4 @@ def plan(request: Request) -> Step:
         "seed": request.seed,
     }
     dimensions = {"graph": ("byte",), "alphabet": ("character",)}
-    return Step("net-reader", fit_reader, arguments, dimensions, resumable=True)
+    return Step("net-reader", fit_reader, arguments, dimensions, version=2, resumable=True)

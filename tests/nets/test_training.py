@@ -16,7 +16,7 @@ from textspot.flows.plans.request import Request
 from textspot.models import Model, pack
 from textspot.nets import patches, tiles
 
-with_torch = pytest.mark.needs("torch", "onnx", "onnxscript")
+with_torch = pytest.mark.needs("torch", "onnx")
 FONTS = find_fonts(BUNDLED)[:8]
 RUSSIAN = Request((), FONTS, words=("выход", "Касса"))
 

@@ -39,7 +39,7 @@ def train(
     words: Annotated[
         Path | None, Option(metavar="FILE", help="Words to render, one on each line, in place of English.")
     ] = None,
-    steps: Annotated[int | None, Option(min=1, metavar="N", help="For net: how many steps to fit.")] = None,
+    steps: Annotated[int | None, Option(min=0, metavar="N", help="For net: how many steps to fit.")] = None,
     exclude: Annotated[
         list[str] | None, Option(metavar="LIST", help="A list of images to leave out. May be repeated.")
     ] = None,

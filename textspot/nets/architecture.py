@@ -6,18 +6,19 @@ from torch.nn import functional
 
 Pair = int | tuple[int, int]
 
-# Added before the logarithm, so that noise in black areas is not blown up.
-_BLACK_LEVEL = 3.0
+
+class Block(nn.Sequential):
+    def __init__(
+        self, inputs: int, outputs: int, kernel: Pair = 3, stride: Pair = 1, dilation: int = 1
+    ) -> None:
+        rows, columns = (kernel, kernel) if isinstance(kernel, int) else kernel
+        # A kernel of even height takes in a whole column.
+        padding = rows // 2 * (rows % 2), dilation * (columns // 2)
+        conv = nn.Conv2d(inputs, outputs, kernel, stride, padding, (1, dilation), bias=False)
+        super().__init__(conv, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
-def _conv(inputs: int, outputs: int, kernel: Pair = 3, stride: Pair = 1, dilation: int = 1) -> nn.Sequential:
-    rows, columns = (kernel, kernel) if isinstance(kernel, int) else kernel
-    padding = (rows - 1) // 2, dilation * ((columns - 1) // 2)
-    conv = nn.Conv2d(inputs, outputs, kernel, stride, padding, (1, dilation), bias=False)
-    return nn.Sequential(conv, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
-
-
-class _Stem(nn.Module):
+class Stem(nn.Module):
     """Filters on log light, saturated: like phase, they see an edge alike in sun and in shadow."""
 
     def __init__(self, inputs: int, outputs: int, kernel: int, stride: int) -> None:
@@ -28,8 +29,8 @@ class _Stem(nn.Module):
             self.conv.weight -= self.conv.weight.mean((2, 3), keepdim=True)
             self.norm.weight.fill_(1.5)
 
-    def forward(self, log_light: Tensor) -> Tensor:
-        return torch.tanh(self.norm(self.conv(log_light)))
+    def forward(self, light: Tensor) -> Tensor:
+        return torch.tanh(self.norm(self.conv(light)))
 
 
 class _Residual(nn.Module):
@@ -43,30 +44,30 @@ class _Residual(nn.Module):
 
 def _stage(inputs: int, outputs: int, depth: int, stride: Pair = 2) -> nn.Sequential:
     return nn.Sequential(
-        _conv(inputs, outputs, stride=stride), *(_Residual(_conv(outputs, outputs)) for _ in range(depth))
+        Block(inputs, outputs, stride=stride), *(_Residual(Block(outputs, outputs)) for _ in range(depth))
     )
 
 
 class DetectorNet(nn.Module):
-    """RGB from 0 to 255, with sides that are multiples of 64, to maps at a quarter of that size."""
+    """Log light in RGB, with sides that are multiples of 64, to maps at a quarter of that size."""
 
     def __init__(self, outputs: int) -> None:
         super().__init__()
         widths, depths = (16, 48, 80, 128, 160, 160), (1, 2, 2, 2, 1)
         merged = (32, 64, 96, 128, 160)
-        self.stem = _Stem(3, widths[0], 4, 2)
+        self.stem = Stem(3, widths[0], 4, 2)
         self.down = nn.ModuleList(map(_stage, widths, widths[1:], depths))
         self.across = nn.ModuleList(
-            _conv(width, out, 1) for width, out in zip(widths[1:-1], merged, strict=False)
+            Block(width, out, 1) for width, out in zip(widths[1:-1], merged, strict=False)
         )
         self.narrow = nn.ModuleList(
-            _conv(wide, out, 1) for wide, out in zip(merged[1:], merged, strict=False)
+            Block(wide, out, 1) for wide, out in zip(merged[1:], merged, strict=False)
         )
-        self.merge = nn.ModuleList(_conv(out, out) for out in merged[:-1])
+        self.merge = nn.ModuleList(Block(out, out) for out in merged[:-1])
         self.head = nn.Conv2d(merged[0], outputs, 1)
 
-    def forward(self, image: Tensor) -> Tensor:
-        features = self.stem(torch.log(image + _BLACK_LEVEL) - 4.5)
+    def forward(self, light: Tensor) -> Tensor:
+        features = self.stem(light)
         levels = []
         for stage in self.down:
             features = stage(features)
@@ -78,22 +79,17 @@ class DetectorNet(nn.Module):
 
 
 class ReaderNet(nn.Module):
-    """Grey from 0 to 255, 32 pixels tall, to each class's score for every fourth column."""
+    """Standardised log light, 32 pixels tall, to each class's score for every fourth column."""
 
     def __init__(self, outputs: int) -> None:
         super().__init__()
-        self.stem = _Stem(1, 16, 3, 1)
+        self.stem = Stem(1, 16, 3, 1)
         self.shapes = nn.Sequential(_stage(16, 64, 1), _stage(64, 128, 2), _stage(128, 176, 2, (2, 1)))
-        self.column = nn.Sequential(
-            nn.Conv2d(176, 320, (4, 1), bias=False), nn.BatchNorm2d(320), nn.ReLU(inplace=True)
-        )
+        self.column = Block(176, 320, (4, 1))
         self.context = nn.Sequential(
-            *(_Residual(_conv(320, 320, (1, 3), dilation=dilation)) for dilation in (1, 2, 4, 8, 2, 1))
+            *(_Residual(Block(320, 320, (1, 3), dilation=dilation)) for dilation in (1, 2, 4, 8, 2, 1))
         )
         self.head = nn.Conv2d(320, outputs, 1)
 
-    def forward(self, image: Tensor) -> Tensor:
-        log_light = torch.log(image + _BLACK_LEVEL)
-        centred = log_light - log_light.mean((2, 3), keepdim=True)
-        features = self.stem(centred / (centred.abs().mean((2, 3), keepdim=True) + 0.01))
-        return self.head(self.context(self.column(self.shapes(features))))
+    def forward(self, light: Tensor) -> Tensor:
+        return self.head(self.context(self.column(self.shapes(self.stem(light)))))

@@ -1,9 +1,14 @@
 """What the networks' inputs and outputs mean. Training and reading both follow this."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 
 from textspot import geometry
+
+# What the networks see for each of a pixel's 256 values. The 3 keeps noise in black areas from blowing up.
+LOG_LIGHT = (np.log(np.arange(256) + 3) - 4.5).astype(np.float32)
 
 # Input pixels for each output cell, in both networks.
 STRIDE = 4
@@ -31,6 +36,12 @@ _TOP_MARGIN = 3.5
 _INK_HEIGHT = PATCH_HEIGHT - 2 * _TOP_MARGIN
 # Widened a little, so that narrow double letters still have a blank column between them.
 _STRETCH = 1.1
+
+
+def standardised(light: Any) -> Any:
+    """The reader's input, from an array or a tensor of patches' log light: the same for any contrast."""
+    centred = light - light.mean(axis=(-2, -1), keepdims=True)
+    return centred / (abs(centred).mean(axis=(-2, -1), keepdims=True) + 0.01)
 
 
 def patch_width(quad: np.ndarray) -> float:

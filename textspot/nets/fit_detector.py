@@ -18,6 +18,7 @@ from textspot.stages import Arrays, Checkpoint
 # Crops in one batch, and their side.
 _BATCHES = {"cuda": (48, 384), "cpu": (6, 256)}
 _VIEWS_OF_A_REAL_TILE = 70
+_ROUNDING_CROPS = 32
 # Heights in pixels: words under the first are only marked as tiny, words over the second are located.
 _UNLOCATABLE, _LOCATABLE = 4.5, 6.5
 
@@ -49,19 +50,20 @@ def fit_detector(
     size, side = _BATCHES[device.type]
     share = fitting.share_of_real(real_count, _VIEWS_OF_A_REAL_TILE, steps * size, 0.35)
 
-    def loss_of(forward: fitting.Forward, rng: np.random.Generator) -> Tensor:
+    def draw(rng: np.random.Generator, size: int, side: int) -> tuple[Tensor, Tensor, Tensor]:
         from_real = rendered_count + rng.integers(max(real_count, 1), size=size)
         drawn = np.where(rng.random(size) < share, from_real, rng.integers(rendered_count, size=size))
         rows = torch.from_numpy(drawn).to(device, non_blocking=True)
         crops, corners = _crop(images[rows], quads[rows], side)
-        return loss_against(forward(degrade(crops, feature_size=96, max_blur=1.8)), corners, roles[rows])
+        return fitting.log_light(degrade(crops, feature_size=96, max_blur=1.8)), corners, roles[rows]
+
+    def loss_of(forward: fitting.Forward, rng: np.random.Generator) -> Tensor:
+        light, *words = draw(rng, size, side)
+        return loss_against(forward(light), *words)
 
     fitting.fit(net, loss_of, steps=steps, seed=seed, continuing=start is not None, checkpoint=checkpoint)
-    sides: dict[int, object] = {
-        2: 64 * torch.export.Dim("rows", min=1),
-        3: 64 * torch.export.Dim("columns", min=1),
-    }
-    return {"graph": graph.to_graph(net, torch.zeros(1, 3, 128, 192), sides)}
+    examples, _, _ = draw(fitting.chance_at(seed, steps), min(len(roles), _ROUNDING_CROPS), 384)
+    return {"graph": graph.to_graph(net, examples)}
 
 
 def _crop(tiles: Tensor, quads: Tensor, side: int) -> tuple[Tensor, Tensor]:

@@ -10,13 +10,15 @@ from torch.nn import functional
 from textspot.nets import fitting, graph
 from textspot.nets.architecture import ReaderNet
 from textspot.nets.augment import degrade
-from textspot.nets.conventions import PATCH_HEIGHT, SPECIAL_CLASSES, STRIDE
+from textspot.nets.conventions import PATCH_HEIGHT, SPECIAL_CLASSES, standardised
 from textspot.nets.patches import SLACK, WIDTHS
 from textspot.stages import Arrays, Checkpoint
 
 # Patch columns in one batch.
 _BATCH_COLUMNS = {"cuda": 65_536, "cpu": 4096}
 _VIEWS_OF_A_REAL_WORD = 250
+# The rounding is fitted to this many strips of patches, each this wide.
+_ROUNDING_STRIPS, _STRIP_COLUMNS = 32, 768
 
 
 class _Pool:
@@ -53,7 +55,7 @@ def fit_reader(
     share = fitting.share_of_real(int(counts[:, 1].sum()), _VIEWS_OF_A_REAL_WORD, steps * columns // 128, 0.5)
     demand = counts / counts.sum(0).clip(1) * [1 - share, share] * np.array(WIDTHS)[:, None]
 
-    def loss_of(forward: fitting.Forward, rng: np.random.Generator) -> Tensor:
+    def draw(rng: np.random.Generator, columns: int) -> tuple[Tensor, Tensor]:
         chosen = rng.choice(len(pools), p=demand.sum(1) / demand.sum())
         pool, size = pools[chosen], columns // WIDTHS[chosen]
         real_count = rng.binomial(size, demand[chosen, 1] / demand[chosen].sum())
@@ -66,9 +68,13 @@ def fit_reader(
             )
         )
         patches = _misplace(pool.patches[rows.to(pool.patches.device, non_blocking=True)], pool.width)
-        scores = forward(degrade(patches, feature_size=PATCH_HEIGHT, max_blur=1.6))[:, :, 0]
-        texts = pool.texts[rows].long()
-        frames = torch.full((size,), pool.width // STRIDE)
+        light = fitting.log_light(degrade(patches, feature_size=PATCH_HEIGHT, max_blur=1.6))
+        return standardised(light), pool.texts[rows].long()
+
+    def loss_of(forward: fitting.Forward, rng: np.random.Generator) -> Tensor:
+        light, texts = draw(rng, columns)
+        scores = forward(light)[:, :, 0]
+        frames = torch.full((len(scores),), scores.shape[-1])
         losses = functional.ctc_loss(
             scores.permute(2, 0, 1).log_softmax(2),
             texts.to(scores.device, non_blocking=True),
@@ -80,9 +86,11 @@ def fit_reader(
         return losses * 32 / columns
 
     fitting.fit(net, loss_of, steps=steps, seed=seed, continuing=start is not None, checkpoint=checkpoint)
-    example = torch.zeros(1, 1, PATCH_HEIGHT, 128)
+    rng = fitting.chance_at(seed, steps)
+    strips = (draw(rng, _STRIP_COLUMNS + WIDTHS[-1])[0].unbind() for _ in range(_ROUNDING_STRIPS))
+    examples = torch.stack([torch.cat(strip, -1)[..., :_STRIP_COLUMNS] for strip in strips])
     return {
-        "graph": graph.to_graph(net, example, {3: STRIDE * torch.export.Dim("columns", min=4)}),
+        "graph": graph.to_graph(net, examples),
         "alphabet": np.array([ord(char) for char in alphabet], np.int32),
     }
 

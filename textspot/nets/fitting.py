@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from textspot.nets import conventions
 from textspot.stages import Arrays, Checkpoint
 from textspot.threads import usable_cores
 
@@ -37,6 +38,10 @@ def gather_pixels(
     return joined
 
 
+def log_light(images: Tensor) -> Tensor:
+    return torch.from_numpy(conventions.LOG_LIGHT).to(images.device, non_blocking=True)[images.int()]
+
+
 def share_of_real(real: int, views: int, draws: int, most: float) -> float:
     """The share of `draws` that shows each real example `views` times; more would be learnt by heart."""
     return min(real * views / max(draws, 1), most)
@@ -49,6 +54,13 @@ def load_weights(net: nn.Module, weights: Mapping[str, Tensor]) -> None:
     net.load_state_dict({**counters, **weights})
 
 
+def chance_at(seed: int, step: int) -> np.random.Generator:
+    """Seed PyTorch too. Each step has its own seed, so a resumed run goes on as it would have."""
+    rng = np.random.default_rng([seed, step])
+    torch.manual_seed(int(rng.integers(2**31)))
+    return rng
+
+
 def fit(
     net: nn.Module,
     loss_of: Callable[[Forward, np.random.Generator], Tensor],
@@ -58,7 +70,7 @@ def fit(
     continuing: bool,
     checkpoint: Checkpoint,
 ) -> None:
-    """Train in place. Each step is seeded by its number, so a resumed run goes on as it would have."""
+    """Train in place."""
     device = best_device()
     on_gpu = device.type == "cuda"
     net.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -80,13 +92,11 @@ def fit(
 
     saved_at, recent = time.monotonic(), []
     for step in range(_restore(net, optimiser, checkpoint.load()), steps):
-        rng = np.random.default_rng([seed, step])
-        torch.manual_seed(int(rng.integers(2**31)))
         if step >= settled_from or not net.training:
             net.train(step < settled_from)
         for group in optimiser.param_groups:
             group["lr"] = peak * min((step + 1) / min(300, 0.1 * steps + 1), (1 - step / steps) / 0.85, 1)
-        loss = loss_of(forward, rng)
+        loss = loss_of(forward, chance_at(seed, step))
         optimiser.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(kernels + others, 2.0)

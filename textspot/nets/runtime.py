@@ -19,4 +19,4 @@ class Network:
 
     def __call__(self, planes: np.ndarray) -> np.ndarray:
         """One image as channels×rows×columns, to its output in the same order."""
-        return self._session.run(None, {"image": np.ascontiguousarray(planes[None], np.float32)})[0][0]
+        return self._session.run(None, {"light": np.ascontiguousarray(planes[None], np.float32)})[0][0]

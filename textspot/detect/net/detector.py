@@ -129,12 +129,19 @@ class NetDetector:
         maps = np.empty((conventions.MAP_COUNT, rows // STRIDE, columns // STRIDE), np.float32)
         for top, bottom, first_row in _spans(rows):
             for left, right, first_column in _spans(columns):
-                found = self._network(padded[top:bottom, left:right].transpose(2, 0, 1))
+                found = self._network(_planes_of_light(padded[top:bottom, left:right]))
                 kept = found[:, (first_row - top) // STRIDE :, (first_column - left) // STRIDE :]
                 maps[:, first_row // STRIDE : bottom // STRIDE, first_column // STRIDE : right // STRIDE] = (
                     kept
                 )
         return maps
+
+
+def _planes_of_light(rgb: np.ndarray) -> np.ndarray:
+    planes = np.empty((3, *rgb.shape[:2]), np.float32)
+    for channel, plane in zip(cv2.split(rgb), planes, strict=True):
+        cv2.LUT(channel, conventions.LOG_LIGHT, plane)
+    return planes
 
 
 def _spans(length: int) -> Iterator[tuple[int, int, int]]:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import cv2
 import numpy as np
 
 from textspot import geometry
@@ -55,7 +56,8 @@ class NetReader:
         spare *= height / max(length, height, 1e-6)
         quad = geometry.portion(run.quad, -spare, 1 + spare)
         width = STRIDE * round(min(conventions.patch_width(quad), _MAX_PATCH_WIDTH) / STRIDE)
-        scores = self._network(conventions.word_patch(image, quad, width)[None])[:, 0].T
+        light = cv2.LUT(conventions.word_patch(image, quad, width), conventions.LOG_LIGHT)
+        scores = self._network(conventions.standardised(light)[None])[:, 0].T
         odds = np.exp(scores - scores.max(1, keepdims=True))
         start, end = quad[[0, 3]].mean(0) @ run.along, quad[[1, 2]].mean(0) @ run.along
         shares = (np.arange(0.5, width, STRIDE) - SIDE_MARGIN) / (width - 2 * SIDE_MARGIN)
