@@ -46,6 +46,10 @@ class Spotter(ImageReader):
         self.correct = correct
         self.detector: Detector = self._build("detector", self.detector_choice, DETECTORS)
         self.reader: Reader = self._build("reader", self.reader_choice, READERS)
+        # The other parts would only take up memory, here and in every worker.
+        used = {part.weights for part in self._parts() if isinstance(part, Part)}
+        files = {name: content for name, content in self.model.files.items() if name in used}
+        self.model = replace(self.model, files=files)
         self._corrector = Corrector(self.lexicon) if correct else None
 
     def read_lines(self, rgb: np.ndarray, *, cropped: bool = False) -> tuple[Line, ...]:
@@ -57,8 +61,11 @@ class Spotter(ImageReader):
 
     def identity(self) -> tuple[object, ...]:
         """All that decides a result apart from the image, for a store to hash."""
-        detector = self._identity(self.detector_choice, DETECTORS)
-        return _VERSION, detector, self._identity(self.reader_choice, READERS), self.correct, self.lexicon
+        detector, reader = (
+            (part, part.weights and self.model.digest(part.weights)) if isinstance(part, Part) else part
+            for part in self._parts()
+        )
+        return _VERSION, detector, reader, self.correct, self.lexicon
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Loaded networks do not pickle; the other side builds them again.
@@ -78,11 +85,10 @@ class Spotter(ImageReader):
             )
         return resolve_name(part.factory)(self.model.weights(part.weights))
 
-    def _identity(self, choice: object, table: Mapping[str, Part]) -> object:
-        if not isinstance(choice, str):
-            return choice
-        part = table[choice]
-        return part, part.weights and self.model.digest(part.weights)
+    def _parts(self) -> list[object]:
+        """The detector's and the reader's rows in the table, or the user's own objects."""
+        choices = (self.detector_choice, DETECTORS), (self.reader_choice, READERS)
+        return [table[choice] if isinstance(choice, str) else choice for choice, table in choices]
 
 
 def read(image: pixels.Source, *, cropped: bool = False, **options: Any) -> Scene:

@@ -176,9 +176,7 @@ class Corrector:
                 start, end = match.span()
                 if any(unsure[start:end]) and set(meant) <= alphabet.keys():
                     whole = _joined([slot.char for slot in slots[start:end]], meant)
-                    fixed = [
-                        _Slot(char, _only(alphabet[char.text], len(alphabet))) for char in whole.each_char()
-                    ]
+                    fixed = [_Slot(char, self.dictionary.only(char.text)) for char in whole.each_char()]
                     yield settings.regroup, slots[:start] + fixed + slots[end:]
 
     def _cut(self, chars: list[Char], cost: float) -> int | None:
@@ -206,12 +204,6 @@ class Corrector:
 
 def _text(chars: Sequence[Char]) -> str:
     return "".join(char.text for char in chars)
-
-
-def _only(index: int, size: int) -> np.ndarray:
-    costs = np.full(size, np.inf, np.float32)
-    costs[index] = 0
-    return costs
 
 
 def _respelt(chars: list[Char], spelling: str) -> list[Char]:

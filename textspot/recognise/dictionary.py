@@ -36,23 +36,35 @@ class _Shelf(NamedTuple):
 
 
 class Dictionary:
-    """`counts` has words in lower case. A cost is a negative natural logarithm of a probability."""
+    """`counts` has words in lower case. A cost is a negative natural logarithm of a probability.
+
+    It keeps only arrays, which take a tenth of the memory of `counts`.
+    """
 
     def __init__(self, counts: Mapping[str, float]) -> None:
-        self._counts = counts
-        weights = np.fromiter(counts.values(), float, len(counts)) ** FLATTENING
-        self._total = weights.sum()
-        self._costs = -np.log(weights / self._total).astype(np.float32)
+        weights = np.fromiter(counts.values(), np.float32, len(counts)) ** FLATTENING
+        self._costs = -np.log(weights / weights.sum())
         self._lengths = np.fromiter(map(len, counts), np.int32, len(counts))
-        self._starts = np.cumsum(self._lengths) - self._lengths
-        self._text = np.frombuffer("".join(counts).encode("utf-32-le", "replace"), np.uint32)
-        self._codes = np.flatnonzero(np.bincount(self._text))
+        self._starts = np.cumsum(self._lengths, dtype=np.int32) - self._lengths
+        codes = np.frombuffer("".join(counts).encode("utf-32-le", "replace"), np.uint32)
+        self._text = codes.astype(np.min_scalar_type(codes.max()))
+        is_used = np.zeros(codes.max() + 1, bool)
+        is_used[self._text] = True
+        self._codes = np.flatnonzero(is_used)
         self.alphabet = {chr(code): index for index, code in enumerate(self._codes)}
         self._shelves: dict[int, _Shelf] = {}
 
     def cost(self, word: str) -> float:
-        count = self._counts.get(word)
-        return -np.log(count**FLATTENING / self._total) if count else np.inf
+        if not word or not self.alphabet.keys() >= set(word):
+            return np.inf
+        found = self.cheapest(np.array([self.only(letter) for letter in word]), np.inf)
+        return found[0] if found else np.inf
+
+    def only(self, letter: str) -> np.ndarray:
+        """The letter costs of a position that allows nothing else."""
+        costs = np.full(len(self.alphabet), np.inf, np.float32)
+        costs[self.alphabet[letter]] = 0
+        return costs
 
     def cheapest(self, letter_costs: np.ndarray, budget: float) -> tuple[float, str] | None:
         """The word whose own cost plus its letters' is least, if that is under `budget`.
@@ -95,4 +107,6 @@ def english() -> Dictionary:
     for american, british in _BRITISH:
         for match in re.finditer(f"^{american}$", common, re.MULTILINE):
             counts.setdefault(match.expand(british), counts[match[0]] / 2)
-    return Dictionary(dict.fromkeys(_SIGN_WORDS.split(), 5000) | counts)
+    for word in _SIGN_WORDS.split():
+        counts.setdefault(word, 5000)
+    return Dictionary(counts)
