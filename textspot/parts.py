@@ -17,8 +17,8 @@ class Part:
 
 DETECTORS = {
     "net": Part("textspot.detect.net:NetDetector", "net_detector", 4),
-    "phase": Part("textspot.detect.phase:PhaseDetector", "phase"),
-    "phase-masks": Part("textspot.detect.phase_masks:PhaseMaskDetector", "phase_masks"),
+    "phase": Part("textspot.detect.phase:PhaseDetector", "phase", 2),
+    "phase-masks": Part("textspot.detect.phase_masks:PhaseMaskDetector", "phase_masks", 2),
     "swt": Part("textspot.detect.swt.detector:SwtDetector", "swt"),
     "colour": Part("textspot.detect.colour.detector:ColourDetector", "colour"),
     "sparse": Part("textspot.detect.sparse.detector:SparseDetector", "sparse"),
@@ -27,6 +27,6 @@ DETECTORS = {
 
 READERS = {
     "net": Part("textspot.recognise.net:NetReader", "net_reader", 3),
-    "bof": Part("textspot.recognise.bof:BofReader", "bof"),
+    "bof": Part("textspot.recognise.bof:BofReader", "bof", 2),
     "none": Part("textspot.recognise.none:NoReader", None),
 }

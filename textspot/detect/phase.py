@@ -28,7 +28,7 @@ class PhaseMaps(ABC):
     """
 
     stage: ClassVar[str] = "phase"
-    version: ClassVar[int] = 2
+    version: ClassVar[int] = 3
 
     bands: Bands = THESIS_BANDS
     floor: float = 2.0

@@ -2,11 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
+from numba import njit
 from numpy.typing import ArrayLike
 
-from textspot.phase.signal import THESIS_BANDS, Bands, Monogenic, scale_space
+from textspot.phase.signal import THESIS_BANDS, Bands, Monogenic
+from textspot.phase.spectrum import Spectrum
 
 # Keeps flat areas from dividing by zero; a fraction of the image's strongest amplitude.
 _EPSILON = 1e-4
@@ -42,40 +45,64 @@ def phase_congruency(
     """
     if bands.count < 2:
         raise ValueError("congruency needs at least two bands")
-    signals = scale_space(image, bands=bands)
-    first = next(signals)
-    amplitude = first.energy
-    # One large block is far cheaper to get from the system than five small ones.
-    even, odd_x, odd_y, total, largest = np.stack(
-        [first.even, first.odd_x, first.odd_y, amplitude, amplitude]
-    )
-    del first
-    for band in signals:
-        amplitude = band.energy
-        even += band.even
-        odd_x += band.odd_x
-        odd_y += band.odd_y
-        total += amplitude
-        np.maximum(largest, amplitude, out=largest)
+    spectrum = Spectrum(image, bands.coarsest)
+    inside, count = spectrum.inside, math.prod(spectrum.shape[:-2])
+    kept, spare = np.zeros((2, 4, *spectrum.shape), np.float32)
+    sums, total, band, largest = kept[:3], kept[3], spare[:3], spare[3]
+    for scales in pairwise(bands.scales):
+        spectrum.band(*scales, out=band)
+        _add_band(band.reshape(3, -1), sums.reshape(3, -1), total.ravel(), largest.ravel())
 
-    signal = Monogenic(even, odd_x, odd_y)
-    floor = _noise_energy(amplitude, bands, deviations) if noise is None else np.asarray(noise, np.float32)
-    epsilon = _EPSILON * np.maximum(largest.max((-2, -1), keepdims=True), 1)
-    largest += epsilon
-    spread = (total / largest - 1) / (bands.count - 1)
-    total += epsilon
-    total *= 1 + np.exp(gain * (cutoff - spread))
-    strength = signal.energy
-    strength -= floor
-    np.maximum(strength, 0, out=strength)
-    strength /= total
-    return Congruency(strength, signal, floor)
+    finest = band[inside]
+    floor = _noise_energy(finest, bands, deviations) if noise is None else np.asarray(noise, np.float32)
+    epsilon = _EPSILON * np.maximum(largest[inside].max((-2, -1)), 1).reshape(count)
+    floors = np.broadcast_to(floor, (*spectrum.shape[:-2], 1, 1)).astype(np.float32).reshape(count)
+    totals, weights = total.reshape(count, -1), largest.reshape(count, -1)
+    _to_exponents(totals, weights, epsilon, gain / (bands.count - 1), gain * cutoff)
+    _to_strength(sums.reshape(3, count, -1), totals, np.exp(weights, out=weights), floors, epsilon)
+    return Congruency(total[inside], Monogenic(*sums[inside]), floor)
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _add_band(band: np.ndarray, sums: np.ndarray, total: np.ndarray, largest: np.ndarray) -> None:
+    for pixel in range(total.size):
+        amplitude = np.sqrt(band[0, pixel] ** 2 + band[1, pixel] ** 2 + band[2, pixel] ** 2)
+        total[pixel] += amplitude
+        largest[pixel] = max(largest[pixel], amplitude)
+        for part in range(3):
+            sums[part, pixel] += band[part, pixel]
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _to_exponents(
+    total: np.ndarray, largest: np.ndarray, epsilon: np.ndarray, slope: float, offset: float
+) -> None:
+    """Turn `largest` into the exponent of the sigmoid that marks a narrow spread down."""
+    for image in range(len(total)):
+        least, start, fall = epsilon[image], np.float32(offset + slope), np.float32(slope)
+        for pixel in range(total.shape[1]):
+            largest[image, pixel] = start - fall * total[image, pixel] / (largest[image, pixel] + least)
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _to_strength(
+    sums: np.ndarray, total: np.ndarray, odds: np.ndarray, floors: np.ndarray, epsilon: np.ndarray
+) -> None:
+    """Turn `total` into the congruency."""
+    for image in range(len(total)):
+        even, odd_x, odd_y = sums[0, image], sums[1, image], sums[2, image]
+        floor, least = floors[image], epsilon[image]
+        for pixel in range(total.shape[1]):
+            energy = np.sqrt(even[pixel] ** 2 + odd_x[pixel] ** 2 + odd_y[pixel] ** 2)
+            weighted = (total[image, pixel] + least) * (np.float32(1) + odds[image, pixel])
+            total[image, pixel] = max(energy - floor, np.float32(0)) / weighted
 
 
 def _noise_energy(finest: np.ndarray, bands: Bands, deviations: float) -> np.ndarray:
     """Most of the finest band is noise, with about a Rayleigh amplitude; white noise fills the others too."""
-    stride = max(1, min(finest.shape[-2:]) // 128)
-    median = np.median(finest[..., ::stride, ::stride], axis=(-2, -1), keepdims=True)
+    stride = min(finest.shape[-2:]) // 80 | 1
+    amplitude = Monogenic(*finest[..., ::stride, ::stride]).energy
+    median = np.median(amplitude, axis=(-2, -1), keepdims=True)
     frequencies = np.linspace(0, 0.5, 64)
     blurs = np.exp(-2 * np.pi * np.multiply.outer(bands.scales, np.hypot(frequencies, frequencies[:, None])))
     all_to_finest = float(np.linalg.norm(blurs[-1] - blurs[0]) / np.linalg.norm(blurs[-1] - blurs[-2]))

@@ -92,7 +92,7 @@ def luift_descriptors(
     if not np.isfinite(points).all():
         raise ValueError("the points must be finite")
     turns = congruency.signal.direction / np.float32(2 * np.pi)
-    angles, histograms = _describe(congruency.strength, turns, points, window, bins)
+    angles, histograms = _describe(np.ascontiguousarray(congruency.strength), turns, points, window, bins)
     return Features(points, angles, _unit(np.minimum(_unit(histograms), _MAX_ENTRY)))
 
 

@@ -6,7 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import fft
+
+from textspot.phase.spectrum import Spectrum
 
 
 @dataclass(frozen=True)
@@ -68,47 +69,11 @@ class Monogenic:
 
 def monogenic(image: ArrayLike, *, bands: Bands = THESIS_BANDS) -> Monogenic:
     """The monogenic signal of a grey image, or a stack of them, over all the bands together."""
-    return next(_filtered(image, [bands.scales[0], bands.scales[-1]]))
+    spectrum = Spectrum(image, bands.coarsest)
+    return Monogenic(*spectrum.band(bands.scales[0], bands.scales[-1])[spectrum.inside])
 
 
 def scale_space(image: ArrayLike, *, bands: Bands = THESIS_BANDS) -> Iterator[Monogenic]:
     """The monogenic signal in each band, coarse to fine. They add up to `monogenic(image)`."""
-    return _filtered(image, bands.scales)
-
-
-def _filtered(image: ArrayLike, scales: list[float]) -> Iterator[Monogenic]:
-    grey = np.asarray(image, np.float32)
-    is_colour = grey.ndim == 3 and grey.shape[-1] in (3, 4)
-    if grey.ndim < 2 or is_colour or 0 in grey.shape[-2:]:
-        raise ValueError(f"need a grey image, not an array of shape {grey.shape}")
-    # The transform wraps round; a mirrored margin keeps opposite borders from meeting in an edge.
-    margins = [_margins(size, scales[0]) for size in grey.shape[-2:]]
-    padded = np.pad(grey, [(0, 0)] * (grey.ndim - 2) + margins, mode="symmetric")
-    (top, bottom), (left, right) = margins
-    height, width = padded.shape[-2:]
-    spectrum = fft.rfft2(padded)
-
-    v = fft.fftfreq(height).astype(np.float32)[:, None]
-    u = fft.rfftfreq(width).astype(np.float32)
-    radius = np.sqrt(u * u + v * v)
-    blurs = np.multiply.outer(np.array([-2 * np.pi * scale for scale in scales], np.float32), radius)
-    np.exp(blurs, out=blurs)
-    radius[0, 0] = 1
-
-    # One block serves every band: at this size, fresh memory costs as much as the transforms.
-    products = np.empty((3, *spectrum.shape), np.complex64)
-    for coarse, fine in pairwise(blurs):
-        band = fine - coarse
-        np.multiply(spectrum, band, out=products[0])
-        band /= radius
-        np.multiply(spectrum, band, out=products[2])
-        np.multiply(products[2], 1j * u, out=products[1])
-        products[2] *= 1j * v
-        columns_done = fft.ifft(products, axis=-2, overwrite_x=True)[..., top : height - bottom, :]
-        yield Monogenic(*fft.irfft(columns_done, width)[..., left : width - right])
-
-
-def _margins(size: int, scale: float) -> tuple[int, int]:
-    least = min(round(4 * scale), size // 8)
-    extra = fft.next_fast_len(size + 2 * least, real=True) - size
-    return extra // 2, extra - extra // 2
+    spectrum = Spectrum(image, bands.coarsest)
+    return (Monogenic(*spectrum.band(*scales)[spectrum.inside]) for scales in pairwise(bands.scales))

@@ -9,7 +9,7 @@ from textspot.recognise.bof.windows import PATCH
 from textspot.stages import Arrays
 
 # Raise it when `describe` changes, so that stores describe again.
-VERSION = 2
+VERSION = 3
 BINS = 8
 # Histograms of oriented congruency are pooled on a grid of every second pixel.
 GRID = PATCH // 2
