@@ -10,6 +10,7 @@ from numba import njit
 from textspot.stages import Arrays
 
 _NAMES = ("feature", "threshold", "leaf", "fold")
+_BLOCK = 256
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Trees:
 
     def __init__(self, arrays: Arrays, prefix: str = "") -> None:
         self.arrays = {name: np.asarray(arrays[prefix + name]) for name in _NAMES}
-        self._threshold = self.arrays["threshold"].astype(np.float32)
+        self._threshold = _in_order(self.arrays["threshold"])
         self._leaf = self.arrays["leaf"].astype(np.float32) * 2 / len(set(self.arrays["fold"].tolist()))
 
     @classmethod
@@ -42,13 +43,21 @@ class Trees:
         return Trees({name: array[others] for name, array in self.arrays.items()})
 
     def log_odds(self, features: np.ndarray) -> np.ndarray:
-        rounded = np.ascontiguousarray(as_features(features), np.float32)
-        return _sum_leaves(rounded, self.arrays["feature"], self._threshold, self._leaf)
+        count = len(features)
+        columns = np.zeros((features.shape[1], count + -count % _BLOCK), np.int16)
+        columns[:, :count] = _in_order(as_features(features)).T
+        return _sum_leaves(columns, self.arrays["feature"], self._threshold, self._leaf)[:count]
 
 
 def as_features(features: np.ndarray) -> np.ndarray:
     """Features are stored, and so always judged, as float16."""
     return features if features.dtype == np.float16 else np.clip(features, -6e4, 6e4).astype(np.float16)
+
+
+def _in_order(values: np.ndarray) -> np.ndarray:
+    """Whole numbers that compare as these float16 do."""
+    bits = values.view(np.int16)
+    return np.sign(bits) * (bits & 0x7FFF)
 
 
 def probability(log_odds: np.ndarray) -> np.ndarray:
@@ -108,22 +117,23 @@ def constant_trees(log_odds: float, depth: int, fold: int) -> Arrays:
 
 @njit(cache=True, nogil=True)
 def _sum_leaves(
-    features: np.ndarray, feature: np.ndarray, threshold: np.ndarray, leaf: np.ndarray
+    columns: np.ndarray, feature: np.ndarray, threshold: np.ndarray, leaf: np.ndarray
 ) -> np.ndarray:
-    total = np.zeros(len(features), np.float32)
+    """`columns` has a row for each feature, and whole blocks of samples."""
+    total = np.zeros(columns.shape[1], np.float32)
     inner = feature.shape[1]
-    # A block of samples descends together: no branches, and their loads overlap.
-    node = np.empty(64, np.uint32)
-    for first in range(0, len(features), node.size):
-        block = features[first : first + node.size]
+    node = np.empty(_BLOCK, np.int16)
+    for first in range(0, len(total), _BLOCK):
+        block, sums = columns[:, first : first + _BLOCK].copy(), total[first : first + _BLOCK]
         for tree in range(len(feature)):
-            columns, limits, span = feature[tree], threshold[tree], 1
             node[:] = 0
-            while span <= inner:
-                for sample in range(len(block)):
-                    at = node[sample]
-                    node[sample] = 2 * at + 1 + (block[sample, columns[at]] > limits[at])
-                span *= 2
-            for sample in range(len(block)):
-                total[first + sample] += leaf[tree, node[sample] - inner]
+            # Asking every sample at every node is ten times the work, but it runs in vector registers.
+            for at in range(inner):
+                row, limit = feature[tree, at], threshold[tree, at]
+                here, left, right = np.int16(at), np.int16(2 * at + 1), np.int16(2 * at + 2)
+                for sample in range(_BLOCK):
+                    child = right if block[row, sample] > limit else left
+                    node[sample] = child if node[sample] == here else node[sample]
+            for sample in range(_BLOCK):
+                sums[sample] += leaf[tree, np.uint16(node[sample] - inner)]
     return total

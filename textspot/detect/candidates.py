@@ -1,5 +1,6 @@
 """What a source of candidate regions gives to the shared features, classifiers and grouping."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Protocol
@@ -20,9 +21,13 @@ _SMALLEST_LEVEL = 24
 # RGB uint8 images: the working size first, then each half the one before.
 Pyramid = list[np.ndarray]
 
-# Light multiplies, so on this scale a shadow changes no contrast. The offset keeps dark noise small.
-LOG_SCALE = np.log1p(np.arange(256) / 40)
-LOG_SCALE = (LOG_SCALE * 255 / LOG_SCALE[-1]).astype(np.float32)
+
+def on_log_scale(values: np.ndarray) -> np.ndarray:
+    """Light multiplies, so on this scale a shadow changes no contrast. The offset keeps dark noise small."""
+    return np.log1p(values / 40) * (255 / math.log1p(255 / 40))
+
+
+LOG_SCALE = on_log_scale(np.arange(256)).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,11 +10,11 @@ import cv2
 import numpy as np
 from numba import njit
 
-from textspot.detect.candidates import LOG_SCALE, Layer, Pyramid, log_grey
+from textspot.detect.candidates import Layer, Pyramid, log_grey, on_log_scale
 from textspot.stages import Arrays
 
 # Raise it when a feature changes, so that stores measure again.
-VERSION = 3
+VERSION = 4
 FEATURES = (
     *("level", "cue_a", "cue_b", "in_colour", "size", "aspect", "occupancy", "eccentricity", "solidity"),
     *("filled_solidity", "filled_ratio", "compactness", "holes", "inner_contour", "convexity", "corners"),
@@ -60,7 +60,7 @@ def measure(pyramid: Pyramid, layers: Sequence[Layer]) -> Arrays:
         features[:, 0] = layer.level
         features[:, 1:3] = 0 if layer.cues is None else layer.cues[index]
         features[:, 3] = layer.channel is not None
-        traits[:, : GROUND.stop] = np.interp(traits[:, : GROUND.stop], np.arange(256), LOG_SCALE)
+        traits[:, : GROUND.stop] = on_log_scale(traits[:, : GROUND.stop])
         features[:, -2] = np.abs(traits[:, INK] - traits[:, GROUND]).mean(1)
         features[:, -1] = np.ptp(traits[:, INK], axis=1)
         traits[:, STROKE] *= scale
@@ -82,6 +82,12 @@ def _padded(image: np.ndarray) -> np.ndarray:
     return cv2.copyMakeBorder(image, _PAD, _PAD, _PAD, _PAD, cv2.BORDER_REPLICATE)
 
 
+@njit(cache=True, inline="always")
+def _at(index: int) -> np.uint64:
+    """Spares numba the test for an index that counts from the end."""
+    return np.uint64(index)
+
+
 @njit(cache=True, nogil=True, error_model="numpy")
 def _measure_layer(
     colour: np.ndarray,
@@ -94,21 +100,22 @@ def _measure_layer(
 ) -> tuple[np.ndarray, ...]:
     row = width + 2 * _PAD
     height = grey.size // row - 2 * _PAD
-    xs, ys, places = np.empty_like(pixels), np.empty_like(pixels), np.empty_like(pixels)
+    xs, ys, places = np.empty((3, pixels.size), np.uint32)
     for index in range(pixels.size):
-        ys[index] = pixels[index] // width
+        ys[index] = np.uint32(pixels[index]) // np.uint32(width)
         xs[index] = pixels[index] - ys[index] * width
         places[index] = (ys[index] + _PAD) * row + xs[index] + _PAD
     features, traits = np.empty((area.size, _COUNT), np.float32), np.empty((area.size, _TRAITS), np.float32)
     outlines, kept = np.empty((area.size, CORNERS, 2), np.float32), np.empty(area.size, np.int32)
-    inside, queue = np.zeros(grey.size, np.uint8), np.empty(pixels.size, np.int32)
+    inside = np.zeros(grey.size, np.uint8)
+    queue, spare = np.empty((2, pixels.size + 1), np.uint32)
     count = 0
     for region in range(area.size):
         run = slice(start[region], start[region] + area[region])
         x, y, place, outline, size = xs[run], ys[run], places[run], outlines[count], float(area[region])
         for pixel in place:
             inside[pixel] = 255
-        rim, perimeter, holes, corners = _contour(inside, row, place, x, y, queue, outline)
+        rim, perimeter, holes, corners = _contour(inside, row, place, x, y, queue, spare, outline)
         short, long, hull_area, hull_length = _hull(outline)
         if long >= _MIN_LENGTH and short >= _MIN_ASPECT * long:
             filled, outer = _outer_contour(inside, row, place)
@@ -122,7 +129,7 @@ def _measure_layer(
                 colour, grey, inside, row, queue[:rim], traits[count, 3:6]
             )
             stroke, stroke_variance, peak, skeleton, ink, ink_variance = _strokes(
-                colour, grey, inside, row, queue, rim, traits[count, 0:3]
+                colour, grey, inside, row, queue, spare, rim, traits[count, 0:3]
             )
             left, top, right, bottom = outline[8, 0], outline[12, 1], outline[0, 0], outline[4, 1]
             contrast = abs(ink - ground) + 1
@@ -186,6 +193,7 @@ def _contour(
     x: np.ndarray,
     y: np.ndarray,
     rim: np.ndarray,
+    spare: np.ndarray,
     outline: np.ndarray,
 ) -> tuple[int, float, float, float]:
     """Fill `rim` and `outline`. Gives the rim's pixels, the perimeter, the holes and the convex corners."""
@@ -195,19 +203,20 @@ def _contour(
     sides = squares = np.int64(0)
     for index in range(place.size):
         pixel = place[index]
-        left, right = inside[pixel - 1] & 1, inside[pixel + 1] & 1
-        up, down = inside[pixel - row] & 1, inside[pixel + row] & 1
-        squares += right & down & inside[pixel + row + 1]
+        left, right = inside[_at(pixel - 1)] & 1, inside[_at(pixel + 1)] & 1
+        up, down = inside[_at(pixel - row)] & 1, inside[_at(pixel + row)] & 1
+        squares += right & down & inside[_at(pixel + row + 1)]
         exposed = 4 - np.int64(left + right + up + down)
         sides += exposed
-        rim[rims] = pixel
-        rims += 1 if exposed else 0
-        if (left & right) | (up & down) == 0:
-            corners += 1
-            for way in range(CORNERS):
-                ahead = np.float32(x[index]) * _COS[way] + np.float32(y[index]) * _SIN[way]
-                farthest[way] = index if ahead > reach[way] else farthest[way]
-                reach[way] = max(ahead, reach[way])
+        rim[_at(rims)], spare[_at(corners)] = pixel, index
+        rims += exposed > 0
+        corners += (left & right) | (up & down) == 0
+    for index in spare[:corners]:
+        corner_x, corner_y = np.float32(x[index]), np.float32(y[index])
+        for way in range(CORNERS):
+            ahead = corner_x * _COS[way] + corner_y * _SIN[way]
+            farthest[way] = index if ahead > reach[way] else farthest[way]
+            reach[way] = max(ahead, reach[way])
     for way in range(CORNERS):
         outline[way, 0] = x[farthest[way]] + (way < CORNERS // 4 or way >= 3 * CORNERS // 4)
         outline[way, 1] = y[farthest[way]] + (way < CORNERS // 2)
@@ -250,9 +259,9 @@ def _outer_contour(inside: np.ndarray, row: int, place: np.ndarray) -> tuple[flo
             area -= ahead * y
         else:
             y += 1 if ahead > 0 else -1
-        if not inside[pixel + ahead]:
+        if not inside[_at(pixel + ahead)]:
             ahead, out = -out, ahead
-        elif inside[pixel + ahead + out]:
+        elif inside[_at(pixel + ahead + out)]:
             pixel, ahead, out = pixel + ahead + out, out, -ahead
         else:
             pixel += ahead
@@ -264,7 +273,7 @@ def _outer_contour(inside: np.ndarray, row: int, place: np.ndarray) -> tuple[flo
 def _moments(x: np.ndarray, y: np.ndarray) -> tuple[float, ...]:
     """Eccentricity, four invariants, the centre, and the long axis as a unit vector at twice its angle."""
     size = x.size
-    mid_x, mid_y = x.sum() / size, y.sum() / size
+    mid_x, mid_y = np.int64(x.sum()) / size, np.int64(y.sum()) / size
     xx = yy = xy = xxx = xxy = xyy = yyy = fourth = 0.0
     for index in range(size):
         a, b = x[index] - mid_x, y[index] - mid_y
@@ -293,7 +302,7 @@ def _rim(grey: np.ndarray, edges: np.ndarray, row: int, rim: np.ndarray) -> tupl
     for pixel in rim:
         congruency += edges[pixel]
         strong += edges[pixel] > _STRONG_EDGE
-        dx, dy = grey[pixel + 1] - grey[pixel - 1], grey[pixel + row] - grey[pixel - row]
+        dx, dy = grey[_at(pixel + 1)] - grey[_at(pixel - 1)], grey[_at(pixel + row)] - grey[_at(pixel - row)]
         square = dx * dx + dy * dy + 1e-3
         length = math.sqrt(square)
         cosine, sine = (dx * dx - dy * dy) / square, 2 * dx * dy / square
@@ -302,7 +311,7 @@ def _rim(grey: np.ndarray, edges: np.ndarray, row: int, rim: np.ndarray) -> tupl
         four_x, four_y = four_x + length * (cosine**2 - sine**2), four_y + length * 2 * cosine * sine
     mean = total / rim.size
     for pixel in rim:
-        dx, dy = grey[pixel + 1] - grey[pixel - 1], grey[pixel + row] - grey[pixel - row]
+        dx, dy = grey[_at(pixel + 1)] - grey[_at(pixel - 1)], grey[_at(pixel + row)] - grey[_at(pixel - row)]
         weak += dx * dx + dy * dy < 0.16 * mean**2
     return (
         congruency / (255 * rim.size),
@@ -324,12 +333,12 @@ def _ground(
     """Two pixels outside: fill the `mean` colour; give the grey, its deviation, and its rise on the way."""
     count = total = squares = slope = red = green = blue = 0.0
     for pixel in rim:
-        step = np.int64(inside[pixel - 1] & 1) - np.int64(inside[pixel + 1] & 1)
-        step += row * (np.int64(inside[pixel - row] & 1) - np.int64(inside[pixel + row] & 1))
-        step = step if step else np.int64(row if inside[pixel + 1] else 1)
-        outer = pixel + 2 * step
+        step = np.int64(inside[_at(pixel - 1)] & 1) - np.int64(inside[_at(pixel + 1)] & 1)
+        step += row * (np.int64(inside[_at(pixel - row)] & 1) - np.int64(inside[_at(pixel + row)] & 1))
+        step = step if step else np.int64(row if inside[_at(pixel + 1)] else 1)
+        outer = _at(pixel + 2 * step)
         count, total, squares = count + 1, total + grey[outer], squares + grey[outer] ** 2
-        slope += abs(grey[outer] - grey[pixel + step])
+        slope += abs(grey[outer] - grey[_at(pixel + step)])
         red, green, blue = red + colour[outer, 0], green + colour[outer, 1], blue + colour[outer, 2]
     mean[0], mean[1], mean[2] = red / count, green / count, blue / count
     return total / count, math.sqrt(max(squares / count - (total / count) ** 2, 0)), slope / count
@@ -342,6 +351,7 @@ def _strokes(
     depth: np.ndarray,
     row: int,
     queue: np.ndarray,
+    ridge: np.ndarray,
     rim: int,
     mean: np.ndarray,
 ) -> tuple[float, ...]:
@@ -352,27 +362,30 @@ def _strokes(
     """
     for index in range(rim):
         depth[queue[index]] = 1
-    done, queued = 0, rim
-    length = widths = squares = peak = total = grey_squares = red = green = blue = 0.0
+    done, queued, ridges = 0, rim, 0
+    # Without branches, which a region's ragged shape would make the CPU guess wrongly.
     while done < queued:
-        pixel = queue[done]
+        pixel = queue[_at(done)]
         done += 1
         own, deepest = depth[pixel], np.uint8(0)
-        for other in (pixel - 1, pixel + 1, pixel - row, pixel + row):
-            if depth[other] == 255:
-                depth[other] = min(own + 1, 254)
-                queue[queued] = other
-                queued += 1
+        for other in (_at(pixel - 1), _at(pixel + 1), _at(pixel - row), _at(pixel + row)):
+            queue[_at(queued)] = other
+            queued += depth[other] == 255
+            depth[other] = min(depth[other], own + 1, 254)
             deepest = max(deepest, depth[other])
-        if deepest <= own:
-            # A stroke of even width has a ridge two pixels wide.
-            even = min(max(depth[pixel - 1], depth[pixel + 1]), max(depth[pixel - row], depth[pixel + row]))
-            width, weight = (2.0 * own, 0.5) if even == own else (2.0 * own - 1, 1.0)
-            length, peak = length + weight, max(peak, width)
-            widths, squares = widths + weight * width, squares + weight * width**2
-            total, grey_squares = total + weight * grey[pixel], grey_squares + weight * grey[pixel] ** 2
-            red, green = red + weight * colour[pixel, 0], green + weight * colour[pixel, 1]
-            blue += weight * colour[pixel, 2]
+        ridge[_at(ridges)] = pixel
+        ridges += deepest <= own
+    length = widths = squares = peak = total = grey_squares = red = green = blue = 0.0
+    for pixel in ridge[:ridges]:
+        # A stroke of even width has a ridge two pixels wide.
+        across = max(depth[_at(pixel - 1)], depth[_at(pixel + 1)])
+        is_even = min(across, max(depth[_at(pixel - row)], depth[_at(pixel + row)])) == depth[pixel]
+        width, weight = 2.0 * depth[pixel] - 1 + is_even, 1 - 0.5 * is_even
+        length, peak = length + weight, max(peak, width)
+        widths, squares = widths + weight * width, squares + weight * width**2
+        total, grey_squares = total + weight * grey[pixel], grey_squares + weight * grey[pixel] ** 2
+        red, green = red + weight * colour[pixel, 0], green + weight * colour[pixel, 1]
+        blue += weight * colour[pixel, 2]
     mean[0], mean[1], mean[2] = red / length, green / length, blue / length
     deviation = math.sqrt(max(grey_squares / length - (total / length) ** 2, 0))
     return widths / length, squares * length / widths**2 - 1, peak, length, total / length, deviation

@@ -74,7 +74,7 @@ class PhaseRegions(PhaseMaps):
     """MSER on the phase maps. Thresholds lie `step` of 256 apart, from `margin` either side of flat."""
 
     step: int = 8
-    margin: int = 6
+    margin: int = 30
     max_variation: float = 0.8
     min_diversity: float = 0.25
     min_area: int = 10
