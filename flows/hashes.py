@@ -1,5 +1,6 @@
 """The key of each input file: from the store's memory where the file is unchanged, else from the workers."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from textspot.errors import InputError
@@ -10,7 +11,7 @@ from textspot.storage.index import key_list, read_each
 from textspot.tasks.hashing import HASHES, hash_batch, stamp_key
 
 STAGE = "hashes"
-_MOST_FILES = 2000
+_FEWEST_FILES, _MOST_FILES = 200, 2000
 _MOST_BYTES = 2**29
 _EDGES_DRAWN = 4
 
@@ -59,10 +60,11 @@ def _remembered(run: Run) -> dict[bytes, bytes]:
 
 def _calls(run: Run, files: Sequence[File], unknown: list[tuple[int, bytes, int]]) -> Iterator[Call]:
     start = total = 0
+    share = min(max(math.ceil(len(unknown) / run.cluster.slots), _FEWEST_FILES), _MOST_FILES)
     for end, (*_, size) in enumerate(unknown, 1):
         total += size
         # A bucket answers slowly for each file however small, so its files are spread more thinly.
-        most = _MOST_FILES // 10 if "://" in files[unknown[start][0]].location else _MOST_FILES
+        most = _FEWEST_FILES if "://" in files[unknown[start][0]].location else share
         if end - start >= most or total >= _MOST_BYTES or end == len(unknown):
             places, stamps, _ = zip(*unknown[start:end], strict=True)
             yield Call(STAGE, hash_batch, (run.store, [files[at] for at in places], stamps), about=places)

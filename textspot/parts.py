@@ -19,9 +19,9 @@ DETECTORS = {
     "net": Part("textspot.detect.net:NetDetector", "net_detector", 4),
     "phase": Part("textspot.detect.phase:PhaseDetector", "phase", 2),
     "phase-masks": Part("textspot.detect.phase_masks:PhaseMaskDetector", "phase_masks", 2),
-    "swt": Part("textspot.detect.swt.detector:SwtDetector", "swt"),
-    "colour": Part("textspot.detect.colour.detector:ColourDetector", "colour"),
-    "sparse": Part("textspot.detect.sparse.detector:SparseDetector", "sparse"),
+    "swt": Part("textspot.detect.swt.detector:SwtDetector", "swt", 2),
+    "colour": Part("textspot.detect.colour.detector:ColourDetector", "colour", 2),
+    "sparse": Part("textspot.detect.sparse.detector:SparseDetector", "sparse", 2),
     "none": Part("textspot.detect.none:NoDetector", None),
 }
 

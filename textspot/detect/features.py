@@ -5,6 +5,7 @@ No feature depends on which way the region is turned, and all take time in propo
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import cv2
 import numpy as np
@@ -83,7 +84,7 @@ def _padded(image: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, inline="always")
-def _at(index: int) -> np.uint64:
+def _at(index: Any) -> np.uint64:
     """Spares numba the test for an index that counts from the end."""
     return np.uint64(index)
 
@@ -199,8 +200,7 @@ def _contour(
     """Fill `rim` and `outline`. Gives the rim's pixels, the perimeter, the holes and the convex corners."""
     reach = np.full(CORNERS, -1e9, np.float32)
     farthest = np.zeros(CORNERS, np.int32)
-    rims = corners = 0
-    sides = squares = np.int64(0)
+    rims = corners = sides = squares = np.int64(0)
     for index in range(place.size):
         pixel = place[index]
         left, right = inside[_at(pixel - 1)] & 1, inside[_at(pixel + 1)] & 1

@@ -1,5 +1,7 @@
 """Maximally stable extremal regions (Matas et al. 2002), from one pass over the component tree."""
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -23,7 +25,7 @@ def stable_regions(
 
 # Indices are unsigned here: numba would test each signed one for counting from the end.
 @njit(cache=True, inline="always")
-def _root(link: np.ndarray, component: int) -> int:
+def _root(link: np.ndarray, component: Any) -> Any:
     while link[component] != component:
         link[component] = link[link[component]]
         component = link[component]

@@ -70,7 +70,7 @@ def _zoom(image: np.ndarray, pyramid: Pyramid) -> np.ndarray:
 def _glyph(
     pyramid: Pyramid, layers: Sequence[Layer], regions: Arrays, region: int, zoom: np.ndarray
 ) -> Glyph:
-    """A region is a little fatter than its ink, and may be coarse. So it is cut again, on a finer level."""
+    """A region only roughly follows its ink, and may be coarse. So it is cut again, on a finer level."""
     layer = layers[regions["layer"][region]]
     y, x = np.divmod(layer.region(regions["index"][region]), pyramid[layer.level].shape[1])
     level = max(layer.level - 2, 0)
@@ -81,7 +81,7 @@ def _glyph(
     mask = coarse.repeat(step, 0).repeat(step, 1)[: len(window), : window.shape[1]]
     contrast = regions["traits"][region, features.INK] - regions["traits"][region, features.GROUND]
     inkiness = cv2.normalize(window @ contrast, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
-    near = cv2.dilate(mask, np.ones((step // 2 * 2 + 1,) * 2, np.uint8))
+    near = cv2.dilate(mask, np.ones((step // 2 * 2 + 3,) * 2, np.uint8))
     threshold, _ = cv2.threshold(inkiness[cv2.dilate(near, None).view(bool)], 0, 1, cv2.THRESH_OTSU)
     ink = near.view(bool) & (inkiness > threshold)
     across, down = (zoom * 2**level).tolist()
