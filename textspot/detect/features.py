@@ -222,7 +222,7 @@ def _contour(
         outline[way, 1] = y[farthest[way]] + (way < CORNERS // 2)
     # Euler's formula, with pixels as vertices, neighbours as edges and 2×2 blocks as faces.
     holes = 1 - (place.size - (4 * place.size - sides) // 2 + squares)
-    return rims, float(sides), float(holes), float(corners)
+    return int(rims), float(sides), float(holes), float(corners)
 
 
 @njit(cache=True, error_model="numpy", fastmath=True)

@@ -1,8 +1,9 @@
-"""Read each run the right way up."""
+"""Read each run the right way up, and look again where it is doubtful."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -21,7 +22,20 @@ from textspot.stages import Arrays
 # Wider patches are squeezed, which bounds the memory. This is a line of about six hundred characters.
 _MAX_PATCH_WIDTH = 8192
 
-_Reading = tuple[Run, list[Symbol]]
+# Other looks at doubtful text: its top and bottom in heights of the run, and whether as a negative.
+_OTHER_LOOKS = ((-0.1, 1.02, True), (-0.02, 1.1, False), (0.05, 0.95, True))
+# Columns each side of a doubtful character that those looks vote on, and as many again that they see.
+_CONTEXT = 12
+
+
+class _Reading(NamedTuple):
+    """`probabilities` has a row for each column of the strip `quad`, and `places` says where each lies."""
+
+    run: Run
+    quad: np.ndarray
+    places: np.ndarray
+    probabilities: np.ndarray
+    symbols: list[Symbol]
 
 
 @dataclass(frozen=True)
@@ -33,6 +47,8 @@ class ReaderSettings:
     # Prose ends in such marks far more often than a word on a sign does.
     spare: float = 0.05
     spare_in_prose: float = 0.18
+    # A character less likely than this gets the other looks.
+    sure_character: float = 0.8
     words: WordRules = field(default_factory=WordRules)
 
 
@@ -46,8 +62,8 @@ class NetReader:
         readings = [self._either_way_up(image, run) for run in straight_runs(words)]
         return [
             word
-            for run, symbols in self._with_the_majority(image, readings)
-            for word in words_of(run, symbols, self.settings.words)
+            for reading in self._with_the_majority(image, readings)
+            for word in words_of(reading.run, self._reconsidered(image, reading), self.settings.words)
         ]
 
     def _reading(self, image: np.ndarray, run: Run) -> _Reading:
@@ -56,12 +72,37 @@ class NetReader:
         spare *= height / max(length, height, 1e-6)
         quad = geometry.portion(run.quad, -spare, 1 + spare)
         width = STRIDE * round(min(conventions.patch_width(quad), _MAX_PATCH_WIDTH) / STRIDE)
-        light = cv2.LUT(conventions.word_patch(image, quad, width), conventions.LOG_LIGHT)
-        scores = self._network(conventions.standardised(light)[None])[:, 0].T
-        odds = np.exp(scores - scores.max(1, keepdims=True))
+        probabilities = self._probabilities(conventions.word_patch(image, quad, width))
         start, end = quad[[0, 3]].mean(0) @ run.along, quad[[1, 2]].mean(0) @ run.along
         shares = (np.arange(0.5, width, STRIDE) - SIDE_MARGIN) / (width - 2 * SIDE_MARGIN)
-        return run, decode(odds / odds.sum(1, keepdims=True), self.classes, start + shares * (end - start))
+        places = start + shares * (end - start)
+        return _Reading(run, quad, places, probabilities, decode(probabilities, self.classes, places))
+
+    def _probabilities(self, patch: np.ndarray) -> np.ndarray:
+        light = conventions.standardised(cv2.LUT(patch, conventions.LOG_LIGHT))
+        scores = self._network(light[None])[:, 0].T
+        odds = np.exp(scores - scores.max(1, keepdims=True))
+        return odds / odds.sum(1, keepdims=True)
+
+    def _reconsidered(self, image: np.ndarray, reading: _Reading) -> list[Symbol]:
+        """The mean of several looks, whose columns lie alike, errs less than any one."""
+        _, quad, places, probabilities, symbols = reading
+        sure = self.settings.sure_character
+        doubtful = [symbol.place for symbol in symbols if symbol.probability * symbol.completeness < sure]
+        if not doubtful:
+            return symbols
+        first, last = np.searchsorted(places, [doubtful[0], doubtful[-1]]).tolist()
+        start, end = max(first - 2 * _CONTEXT, 0), last + 2 * _CONTEXT
+        looks = [probabilities[start:end]]
+        for top, bottom, is_negative in _OTHER_LOOKS:
+            strip = geometry.portion(quad, 0, 1, top, bottom)
+            patch = conventions.word_patch(image, strip, STRIDE * len(places))[
+                :, STRIDE * start : STRIDE * end
+            ]
+            looks.append(self._probabilities(255 - patch if is_negative else patch))
+        voted, mean = slice(max(first - _CONTEXT, 0), last + _CONTEXT), probabilities.copy()
+        mean[voted] = np.mean(looks, 0)[voted.start - start : voted.stop - start]
+        return decode(mean, self.classes, places)
 
     def _either_way_up(self, image: np.ndarray, run: Run) -> _Reading:
         reading = self._reading(image, run)
@@ -72,14 +113,14 @@ class NetReader:
 
     def _with_the_majority(self, image: np.ndarray, readings: list[_Reading]) -> list[_Reading]:
         """Words such as NO and 96 read well both ways up: they follow the rest of the text."""
-        votes = [len(symbols) * certainty(symbols) * run.along for run, symbols in readings]
+        votes = [len(each.symbols) * certainty(each.symbols) * each.run.along for each in readings]
         # With nothing else to go by, text is upright.
         majority = sum(votes, np.array([3.0, 0.0]))
         settled = []
         for reading, vote in zip(readings, votes, strict=True):
             others = majority - vote
-            if reading[0].along @ others < -0.7 * math.hypot(*others):
-                turned = self._reading(image, reading[0].turned_over())
+            if reading.run.along @ others < -0.7 * math.hypot(*others):
+                turned = self._reading(image, reading.run.turned_over())
                 reading = turned if _fit(turned) >= _fit(reading) - 0.1 else reading
             settled.append(reading)
         return settled
@@ -87,7 +128,7 @@ class NetReader:
 
 def _fit(reading: _Reading) -> float:
     """A reading's certainty, discounted if it has far too few characters for its length."""
-    run, symbols = reading
+    run, symbols = reading.run, reading.symbols
     inked = sum(
         length / max(height, 1e-6)
         for length, height in (geometry.size_of(word.polygon) for word in run.words)
