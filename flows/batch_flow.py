@@ -3,7 +3,6 @@
 A video takes a longer way: hash → segments → each segment's samples → tracks.
 """
 
-import math
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -76,9 +75,7 @@ def batch(
         patterns=pattern,
     )
     destination.suit(spotter, sources)
-    if timeout < 1:
-        raise UsageError(f"--timeout must be at least 1 second, not {timeout}")
-    reading = Reading(spotter, Method(options={"cropped": cropped}), _stage_names(keep), math.ceil(timeout))
+    reading = Reading(spotter, Method(options={"cropped": cropped}), _stage_names(keep), timeout)
 
     with runtime.start("batch", store, workers, scheduler) as run:
         run.check_workers([source.file for source in sources])

@@ -15,7 +15,7 @@ from textspot.files import Location
 from textspot.flows import runtime
 from textspot.flows.hashes import hash_files
 from textspot.flows.outcome import Outcome
-from textspot.flows.read_files import Reading, read_items
+from textspot.flows.read_files import TIMEOUT_SECONDS, Reading, read_items
 from textspot.flows.runtime import Run
 from textspot.lists import Lexicon
 from textspot.metrics.choices import choose_protocols, choose_systems, with_cheap_ones
@@ -23,7 +23,6 @@ from textspot.metrics.comparison import Comparison
 from textspot.metrics.trials import CROPS, Trial
 from textspot.models import Model
 from textspot.protocols import Detector, Reader
-from textspot.reading import ImageReader
 from textspot.storage.groups import DamagedGroup
 from textspot.storage.keys import key_of, key_of_bytes
 from textspot.tasks.evaluating import picturing, tallying
@@ -65,6 +64,7 @@ def evaluate(
     only: Location | Sequence[Location] = (),
     exclude: Location | Sequence[Location] = (),
     report: Location | None = None,
+    timeout: int = TIMEOUT_SECONDS,
     store: Location | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -91,6 +91,7 @@ def evaluate(
     )
     protocols = choose_protocols(protocol, data, systems, cut_out=cut_out)
     trial = Trial(data.kind, with_cheap_ones(protocols, data.kind), cut_out=cut_out)
+    readings = {name: Reading(system, timeout=timeout) for name, system in systems.items()}
     if report is not None and "://" in os.fspath(report):
         raise UsageError(f"{report}: a report goes into a local folder")
     folder = None if report is None else make_folder(report)
@@ -104,13 +105,13 @@ def evaluate(
 
         def body() -> None:
             items = _items(run, data.samples)
-            _tally(run, items, systems, trial, comparison)
+            _tally(run, items, readings, trial, comparison)
             outcome.scores = comparison.to_record()
             outcome.notes.append(f"Scores: {run.store.location}/{_keep(run, outcome.table)}")
             if folder:
                 from textspot.export.report import write_report
 
-                galleries = _galleries(run, items, systems, trial, comparison)
+                galleries = _galleries(run, items, readings, trial, comparison)
                 outcome.notes.append(
                     f"Report: {write_report(folder, comparison, systems, galleries, outcome.failures)}"
                 )
@@ -140,12 +141,13 @@ def _or_raise(key: bytes | InputError) -> bytes:
 
 
 def _tally(
-    run: Run, items: Items, systems: Mapping[str, ImageReader], trial: Trial, comparison: Comparison
+    run: Run, items: Items, systems: Mapping[str, Reading], trial: Trial, comparison: Comparison
 ) -> None:
     readable = [item for item in items.values() if isinstance(item, Item)]
     runs = list(product(systems, comparison.conditions))
     readings = [
-        Reading(systems[name], tallying(replace(trial, condition=condition))) for name, condition in runs
+        replace(systems[name], method=tallying(replace(trial, condition=condition)))
+        for name, condition in runs
     ]
     found = read_items(run, [(reading, readable) for reading in readings])
     for sample in comparison.dataset.samples:
@@ -178,7 +180,7 @@ def _keep(run: Run, table: "xarray.Dataset") -> str:
 
 
 def _galleries(
-    run: Run, items: Items, systems: Mapping[str, ImageReader], trial: Trial, comparison: Comparison
+    run: Run, items: Items, systems: Mapping[str, Reading], trial: Trial, comparison: Comparison
 ) -> dict[str, "Gallery"]:
     worst = {
         name: [
@@ -189,7 +191,9 @@ def _galleries(
         for name in systems
     }
     method = picturing(replace(trial, protocols=()))
-    jobs = [(Reading(systems[name], method), [item for _, item in shown]) for name, shown in worst.items()]
+    jobs = [
+        (replace(systems[name], method=method), [item for _, item in shown]) for name, shown in worst.items()
+    ]
     return {
         name: [
             (ranked, results.records(item.key)[-1])

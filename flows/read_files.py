@@ -1,9 +1,11 @@
 """Reading inputs into the store: take what is stored, and send the rest out in batches."""
 
+import math
 from collections import deque
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+from textspot.errors import UsageError
 from textspot.flows.cluster import Call
 from textspot.flows.kept_index import KeptIndex
 from textspot.flows.pace import Pace
@@ -30,6 +32,10 @@ class Reading:
     method: Method = field(default_factory=Method)
     keep: Collection[str] = ()
     timeout: int = TIMEOUT_SECONDS
+
+    def __post_init__(self) -> None:
+        if self.timeout < 1:
+            raise UsageError(f"--timeout must be at least 1 second, not {self.timeout}")
 
 
 def read_items(run: Run, jobs: Sequence[tuple[Reading, Sequence[Item]]]) -> list[Results]:
@@ -142,4 +148,6 @@ def _order(run: Run, reading: Reading) -> Order:
         digests = {part: parts.model.digest(part) for part in parts.model.files}
         attributes |= {"model": digests, "correct": parts.correct, "lexicon_words": len(parts.lexicon or ())}
     keep = frozenset(reading.keep)
-    return Order(run.store, series, run.ship(spotter), method, attributes, keep, context, reading.timeout)
+    return Order(
+        run.store, series, run.ship(spotter), method, attributes, keep, context, math.ceil(reading.timeout)
+    )

@@ -1,7 +1,6 @@
 """The training flow: each part's plan, side by side; then validation; then the model folder."""
 
 import os
-import string
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,6 +17,7 @@ from textspot.export.places import make_folder
 from textspot.files import LocalFile, Location
 from textspot.flows import runtime
 from textspot.flows.outcome import Outcome
+from textspot.flows.plans.net_examples import alphabet_for
 from textspot.flows.plans.request import Request
 from textspot.flows.promotion import incumbent, promote
 from textspot.flows.screening import without_unreadable
@@ -28,6 +28,7 @@ from textspot.parts import DETECTORS, READERS
 from textspot.tasks.step import Step
 
 _COUNTED_IN_FILES = ("hashes", "decoding")
+_NETWORKS = {"net_detector", "net_reader"}
 
 
 def train(
@@ -59,6 +60,13 @@ def train(
     detector, reader, parts = _choose(detector, reader, base)
     if classes not in (49, 62):
         raise UsageError(f"--classes is 62 or 49, not {classes}")
+    for option, is_given, users in (
+        ("--classes", classes != 62, {"bof"}),
+        ("--alphabet", alphabet is not None, _NETWORKS),
+        ("--steps", steps is not None, _NETWORKS),
+    ):
+        if is_given and users.isdisjoint(parts):
+            raise UsageError(f"{option} is for {min(users).partition('_')[0]}, which this run does not train")
     if "://" in os.fspath(out):
         raise UsageError(f"{out}: a model goes into a local folder")
     listed = SampleList.read(validation) if validation else None
@@ -83,9 +91,8 @@ def train(
         words=() if words is None else tuple(lists.read_lines(words)),
         steps=steps,
     )
-    kit = Kit(settings.fonts, words=settings.words)
-    spelt = "".join(sorted({*"".join(kit.words), *"".join(kit.words).swapcase(), *string.digits} - {" "}))
-    kit = replace(kit, alphabet=alphabet or (spelt if kit.words else kit.alphabet))
+    # Validation scenes are drawn from what was asked for, whichever model the run goes on from.
+    kit = Kit(settings.fonts, alphabet=alphabet_for(replace(settings, start=None)), words=settings.words)
     detects = DETECTORS.get(detector, DETECTORS["none"]).weights in parts
 
     def prepare(usable: Sequence[Dataset]) -> tuple[Request, list[Step], Validation]:

@@ -1,7 +1,6 @@
 """One Zarr group: written whole or not at all, and never read with a part missing."""
 
 import json
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
@@ -11,7 +10,6 @@ import numpy as np
 import zarr
 from zarr.buffer.cpu import Buffer
 from zarr.codecs import ZstdCodec
-from zarr.errors import UnstableSpecificationWarning
 from zarr.storage import MemoryStore
 
 from textspot.errors import TextspotError
@@ -19,9 +17,6 @@ from textspot.storage.objects import Objects, StoreError
 
 METADATA = "zarr.json"
 _CHUNK_BYTES = 16 * 2**20
-
-# Zarr warns that fixed-width strings are not in its specification yet; it reads them back all the same.
-warnings.filterwarnings("ignore", category=UnstableSpecificationWarning)
 
 
 class DamagedGroup(TextspotError):
@@ -107,6 +102,9 @@ def group_metadata(attributes: Mapping[str, Any]) -> bytes:
 
 
 def _encode(name: str, array: np.ndarray, dimensions: tuple[str, ...] | None) -> dict[str, Any]:
+    if array.dtype.kind == "U":
+        # Zarr has no specification for strings of fixed width, so a later version might not open them.
+        array = array.astype(np.dtypes.StringDType())
     files: dict[str, Any] = {}
     chunks = [max(size, 1) for size in array.shape]
     if chunks:

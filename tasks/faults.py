@@ -14,7 +14,7 @@ class Outage(TextspotError):
 
 def is_passing(error: BaseException) -> bool:
     if isinstance(error, InputError):
-        return _is_outage(error)
+        return error.is_outage
     return getattr(error, "passing", False) or isinstance(error, ConnectionError | TimeoutError)
 
 
@@ -23,11 +23,6 @@ def telling_outages_apart() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        if _is_outage(error):
+        if error.is_outage:
             raise Outage(str(error)) from error
         raise
-
-
-def _is_outage(error: InputError) -> bool:
-    # obstore has other classes for a missing object, a refusal and a bad name.
-    return type(error.__cause__).__name__ == "GenericError"

@@ -8,6 +8,7 @@ from textspot.files import File
 from textspot.reading import ImageReader
 from textspot.scene import Record
 from textspot.tasks.reading import Method
+from textspot.video.sampling import samples_until_fault
 
 
 def _plan(spotter: ImageReader, file: File) -> Iterator[Record]:
@@ -15,4 +16,4 @@ def _plan(spotter: ImageReader, file: File) -> Iterator[Record]:
 
 
 CUTTING = Method("segments", _plan, version=video.VERSION, streamed=True)
-SAMPLING = Method("samples", video.samples, version=video.VERSION, streamed=True)
+SAMPLING = Method("samples", samples_until_fault, version=video.VERSION, streamed=True)

@@ -17,5 +17,10 @@ class InputError(TextspotError):
         self.source = source
         self.cause = cause
 
+    @property
+    def is_outage(self) -> bool:
+        """Its server does not answer. obstore has other classes for a missing object and a refusal."""
+        return type(self.__cause__).__name__ == "GenericError"
+
     def __str__(self) -> str:
         return f"{self.source}: {self.cause}"

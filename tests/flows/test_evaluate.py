@@ -119,6 +119,7 @@ def test_false_lines_are_counted_on_photos_without_text(run, bars):
         ({"protocol": "deteval", "cropped": True}, "does not go with --cropped"),
         ({"protocol": "candidates", "detector": BlindDetector()}, "proposes characters"),
         ({"detector": "net,best"}, "no detector 'best'"),
+        ({"timeout": 0}, "at least 1 second"),
         ({"sweep": "fog"}, "no sweep 'fog'"),
         ({"only": "gone.txt"}, "no such file"),
         ({"report": "s3://bucket/report"}, "local folder"),

@@ -1,5 +1,6 @@
 """Installed outside the checkout, textspot has all its parts. The dependencies are this environment's."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -7,10 +8,16 @@ import sys
 import pytest
 
 from tests.flows.conftest import WORDS
-from tests.flows.harness import ROOT, run, texts
+from tests.flows.harness import ROOT, Job, run, texts
+from textspot.cli import COMMANDS
 
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
 OFFLINE = ["--no-deps", "--no-index", "--no-build-isolation"]
+WITHOUT_EXTRAS = """
+from importlib.machinery import PathFinder
+find = PathFinder.find_spec
+PathFinder.find_spec = lambda name, *rest: None if name in ("av", "torch", "onnx") else find(name, *rest)
+"""
 
 
 @pytest.fixture
@@ -35,23 +42,53 @@ def git_url_of(sources):
     return f"git+{sources.as_uri()}"
 
 
-@pytest.mark.parametrize("package", [wheel_of, pytest.param(git_url_of, marks=pytest.mark.needs("git"))])
-def test_read_and_batch_work_when_installed(package, sources, signs, tmp_path, reporting_to):
-    site = tmp_path / "site"
-    subprocess.run(
-        [*PIP, "install", *OFFLINE, "--no-compile", "--target", site, package(sources)], check=True
-    )
-    shutil.rmtree(sources)
+def installed(package, site):
+    subprocess.run([*PIP, "install", *OFFLINE, "--no-compile", "--target", site, package], check=True)
     assert {path.name.partition("-")[0] for path in site.iterdir()} == {"bin", "textspot"}
-    assert (site / "textspot/flows/plans/bof.py").exists()
+    return {path.relative_to(site): path.read_bytes() for path in site.glob("textspot/**/*.*")}
 
-    options = {"env": {"PYTHONPATH": str(site), **reporting_to}, "cwd": tmp_path}
-    run(
-        sys.executable,
-        "-c",
-        f"import textspot; assert textspot.__file__.startswith({str(site)!r})",
-        **options,
-    )
-    run(site / "bin/textspot", "read", signs, "--out", "read.jsonl", **options)
-    run(site / "bin/textspot", "batch", signs, "--out", "batch.jsonl", "--store", "store", **options)
+
+@pytest.mark.needs("git")
+def test_a_git_url_installs_the_same_files_as_a_wheel(sources, tmp_path):
+    from_git = installed(git_url_of(sources), tmp_path / "from-git")
+    assert from_git == installed(wheel_of(sources), tmp_path / "from-wheel")
+    assert len(from_git) > 200
+
+
+def test_every_command_works_when_installed_or_names_its_extra(sources, signs, tmp_path, reporting_to):
+    site = tmp_path / "site"
+    installed(wheel_of(sources), site)
+    shutil.rmtree(sources)
+    (site / "sitecustomize.py").write_text(WITHOUT_EXTRAS)
+    shutil.copytree(signs, tmp_path / "signs")
+    for word in WORDS:
+        (tmp_path / f"signs/gt_{word}.txt").write_text(f"42, 48, 252, 88, {word}\n")
+    options = {"env": {"PYTHONPATH": str(site), "TEXTSPOT_STORE": "store", **reporting_to}, "cwd": tmp_path}
+    is_this_copy = f"import textspot; assert textspot.__file__.startswith({str(site)!r})"
+    run(sys.executable, "-c", is_this_copy, **options)
+    tried = {"serve"}
+
+    def says(command, code=0):
+        tried.add(command.split()[0])
+        with Job(site / "bin/textspot", *command.split(), **options) as job:
+            job.finish(code)
+            return job.stdout + job.stderr
+
+    says("read signs --out read.jsonl")
+    says("batch signs --out batch.jsonl")
     assert texts(tmp_path / "read.jsonl") == texts(tmp_path / "batch.jsonl") == WORDS
+    assert "GARDEN" in says("plates signs/GARDEN.png --cropped")
+    assert json.loads(says("score signs read.jsonl --protocol end-to-end --json"))["hmean"] == 1
+    assert "100.0" in says("evaluate signs --report report")
+    assert "<html" in (tmp_path / "report/index.html").read_text(encoding="utf-8")
+    assert "overlays are in" in says("demo")
+    assert "results" in says("status")
+    assert "would" in says("prune --dry-run").lower()
+    assert "The model is in" in says("train --detector none --reader bof --scenes 8 --quick --out model")
+    assert "extra `train`" in says("train --reader net --out model", code=2)
+    assert "extra `video`" in says("video talk.mp4", code=2)
+    serving = ["serve", "batch", "signs", "--out", "served.jsonl", "--workers", 1, "--interval", 3]
+    with Job(site / "bin/textspot", *serving, **options | {"env": {"PYTHONPATH": str(site)}}) as job:
+        job.until((tmp_path / "served.jsonl").exists)
+    assert texts(tmp_path / "served.jsonl") == WORDS
+    assert tried == set(COMMANDS)

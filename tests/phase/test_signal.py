@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from textspot.phase import Bands, monogenic, phase_congruency, scale_space
+from textspot.phase.spectrum import Spectrum
 
 Y, X = np.mgrid[:96, :128]
 
@@ -77,3 +78,18 @@ def test_wrong_arguments_are_named():
         Bands(ratio=2)
     with pytest.raises(ValueError, match="two bands"):
         phase_congruency(step(), bands=Bands(count=1))
+
+
+@given(st.integers(1, 70), st.integers(1, 70))
+def test_a_band_is_what_the_complex_transform_gives(height, width):
+    spectrum = Spectrum(np.random.default_rng(0).uniform(0, 255, (height, width)), 3)
+    _, rows, columns = spectrum.inside
+    margins = [
+        (each.start, size - each.stop) for each, size in zip((rows, columns), spectrum.shape, strict=True)
+    ]
+    padded = np.pad(np.random.default_rng(0).uniform(0, 255, (height, width)), margins, mode="symmetric")
+    v, u = np.meshgrid(*map(np.fft.fftfreq, padded.shape), indexing="ij")
+    radius = np.hypot(u, v)
+    band = np.fft.fft2(padded) * (np.exp(-2 * np.pi * 0.5 * radius) - np.exp(-2 * np.pi * 2 * radius))
+    expected = [np.fft.ifft2(band * riesz / (radius + 1e-12)).real for riesz in (radius, 1j * u, 1j * v)]
+    np.testing.assert_allclose(spectrum.band(2, 0.5), expected, atol=2e-3)

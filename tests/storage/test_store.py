@@ -27,7 +27,6 @@ def store(tmp_path, monkeypatch):
     return Store.open(tmp_path / "a store %20 é")
 
 
-@pytest.mark.filterwarnings("ignore:.*does not have a Zarr V3 specification")
 @given(
     arrays.arrays(
         st.sampled_from(["bool", "uint8", "int64", "float16", "float64", "<U3"]),
@@ -36,7 +35,9 @@ def store(tmp_path, monkeypatch):
 )
 def test_any_array_comes_back_as_it_was(tmp_path_factory, array):
     back = Store.open(tmp_path_factory.mktemp("store")).write("stage/recipe", {"x": array})["x"]
-    np.testing.assert_array_equal(back, array, strict=True)
+    # Strings lose their fixed width.
+    np.testing.assert_array_equal(back, array, strict=array.dtype.kind != "U")
+    assert back.shape == array.shape
 
 
 def test_xarray_opens_a_group_with_its_dimensions_and_parameters(store):

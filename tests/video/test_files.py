@@ -168,3 +168,30 @@ def test_ffmpeg_reads_the_subtitles_back(tmp_path, format):
     cues = [row.split(",", 9) for row in output.splitlines() if row.startswith("Dialogue")]
     assert [cue[9] for cue in cues] == texts
     assert cues[0][1:3] == ["1:00:00.00", "1:00:00.50"]
+
+
+@pytest.mark.parametrize("answers", [0, 8])
+def test_a_bucket_that_stops_answering_is_not_blamed_on_the_video(tmp_path, monkeypatch, answers):
+    from obstore.exceptions import GenericError
+
+    from textspot.tasks.faults import is_passing
+    from textspot.tasks.videos import CUTTING, SAMPLING
+
+    options = {"movflags": "faststart"}
+    content = write(tmp_path / "v.mp4", steady(60), options=options, noise=200).read_bytes()
+    file, left = files.RemoteFile("s3://bucket/v.mp4", f"{len(content)}:1"), iter(range(answers))
+
+    class Bucket:
+        def get_range(self, key, start, length):
+            if next(left, None) is None:
+                raise GenericError("no answer")
+            return content[start : start + length]
+
+    monkeypatch.setattr(files, "bucket_and_key", lambda url: (Bucket(), ""))
+    monkeypatch.setattr("textspot.video.frames._RANGE_BYTES", 4096)
+    seen = []
+    for method in (SAMPLING, CUTTING):
+        with pytest.raises(InputError) as caught:
+            seen.extend(method.function(ShadeReader(), file))
+        assert is_passing(caught.value)
+    assert bool(seen) == bool(answers)

@@ -31,10 +31,7 @@ def batch(
     keep: Annotated[
         list[str] | None, Option(metavar="STAGES", help="Store these stages too: phase,regions,descriptors.")
     ] = None,
-    timeout: Annotated[
-        int | None,
-        Option(min=1, metavar="SECONDS", help="Give up on an input whose page or frame takes longer: 300."),
-    ] = None,
+    timeout: options.Timeout = None,
     store: options.Store = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,

@@ -56,6 +56,7 @@ def evaluate(
     report: Annotated[
         Path | None, Option(metavar="DIR", help="Write an HTML report into this folder.")
     ] = None,
+    timeout: options.Timeout = None,
     store: options.Store = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,

@@ -65,6 +65,10 @@ Pattern = Annotated[
     Option(metavar="AA99AAA", help="A form of plate: A is a letter, 9 a digit, ? either. May be repeated."),
 ]
 
+Timeout = Annotated[
+    int | None,
+    Option(min=1, metavar="SECONDS", help="Give up on an input whose page or frame takes longer: 300."),
+]
 Store = Annotated[str | None, Option(metavar="PATH_OR_URL", help="Where results and intermediates are kept.")]
 Workers = Annotated[
     int | None,

@@ -22,6 +22,7 @@ _CONTAINERS = (
 )
 # How far the last packet may fall short of the length that the header gives, in seconds.
 _SLACK = 0.5
+_RANGE_BYTES = 2**22
 _TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
 
 
@@ -205,7 +206,7 @@ def _bytes_of(file: File) -> IO[bytes]:
     if isinstance(file, files.LocalFile):
         return Path(file.location).open("rb")
     if isinstance(file, files.RemoteFile):
-        return io.BufferedReader(_Ranges(file), 1 << 22)
+        return io.BufferedReader(_Ranges(file), _RANGE_BYTES)
     return io.BytesIO(file.read())
 
 

@@ -36,7 +36,9 @@ def plan(file: File, seconds: float = 30) -> list[Segment]:
     """Cut a video into segments of about `seconds`, from its header alone."""
     try:
         length = seekable_length(file) or 0
-    except InputError:
+    except InputError as error:
+        if error.is_outage:
+            raise
         return [WHOLE]
     step = PERIOD * math.ceil(max(seconds, length / _MOST_SEGMENTS) / PERIOD)
     starts = [float(index * step) for index in range(max(1, round(length / step)))]
@@ -47,15 +49,25 @@ def samples(
     spotter: ImageReader, file: File, segment: Segment = WHOLE, *, rate: float = RATE, threads: int = 1
 ) -> Iterator[Record]:
     """A sample for each frame that is on screen at a multiple of 1/`rate`; then any `{"error": cause}`."""
+    try:
+        yield from samples_until_fault(spotter, file, segment, rate=rate, threads=threads)
+    except InputError as error:
+        yield {"error": error.cause}
+
+
+def samples_until_fault(
+    spotter: ImageReader, file: File, segment: Segment = WHOLE, *, rate: float = RATE, threads: int = 1
+) -> Iterator[Record]:
+    """Every sample that can be read; then an `InputError`, if some could not."""
     if not 0 < rate <= 1000:
         raise UsageError(f"the rate must be above 0 and at most 1000 frames a second, not {rate}")
-    faults: list[Record] = []
+    faults: list[InputError] = []
 
     def chosen() -> Iterator[_Chosen]:
         try:
             yield from _choose(frames(file, segment), rate)
         except InputError as error:
-            faults.append({"error": error.cause})
+            faults.append(error)
 
     def read(frame: _Chosen) -> Record:
         sample: Record = {"start": frame.start, "end": frame.end}
@@ -67,7 +79,8 @@ def samples(
     for sample in map_in_order(read, chosen(), threads):
         lines = sample.setdefault("lines", lines)
         yield sample
-    yield from faults
+    if faults:
+        raise faults[0]
 
 
 def _choose(every_frame: Iterator[Frame], rate: float) -> Iterator[_Chosen]:
