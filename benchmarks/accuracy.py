@@ -1,6 +1,6 @@
 """textspot, RapidOCR and Tesseract through the same `evaluate` flow.
 
-    python benchmarks/accuracy.py $TEXTSPOT_DATA [textspot] [rapidocr] [tesseract] [--store DIR]
+    python -m benchmarks.accuracy $TEXTSPOT_DATA [textspot] [rapidocr] [tesseract] [--store DIR]
 
 The sweeps use every third photo of the ICDAR 2013 test set, and leave Tesseract out.
 """
@@ -9,8 +9,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from peers import AlreadyRead, RapidOcr, Tesseract
-
+from benchmarks.peers import AlreadyRead, RapidOcr, Tesseract
 from textspot.flows import evaluate
 from textspot.flows.services import services
 

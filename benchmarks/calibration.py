@@ -1,6 +1,6 @@
 """How often the words above a score are right.
 
-python benchmarks/calibration.py DATASET
+python -m benchmarks.calibration DATASET
 """
 
 import sys

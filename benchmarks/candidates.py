@@ -1,6 +1,6 @@
 """How many labelled characters are among the candidates: phase regions against MSER on grey.
 
-python benchmarks/candidates.py $TEXTSPOT_DATA/icdar2003
+python -m benchmarks.candidates $TEXTSPOT_DATA/icdar2003
 """
 
 import argparse

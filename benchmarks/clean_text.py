@@ -1,6 +1,6 @@
 """How exactly cleanly rendered prices, times, codes, phrases and accented words are read.
 
-    python benchmarks/clean_text.py [--model DIR] [--seed N] [--show]
+    python -m benchmarks.clean_text [--model DIR] [--seed N] [--show]
 
 The pictures are drawn by Pillow, not by the renderer that trains the networks.
 """

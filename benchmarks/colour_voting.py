@@ -1,6 +1,6 @@
 """SWT voting against plain colour reduction, by CVL's character detection rate on rendered scenes.
 
-python benchmarks/colour_voting.py $TEXTSPOT_DATA
+python -m benchmarks.colour_voting $TEXTSPOT_DATA
 """
 
 import sys

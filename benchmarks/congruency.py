@@ -1,7 +1,7 @@
 """Time phase congruency beside phasepack's `phasecongmono`, both with three scales.
 
 pip install -e ".[bench]"
-python benchmarks/congruency.py PHOTO
+python -m benchmarks.congruency PHOTO
 """
 
 import argparse

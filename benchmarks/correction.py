@@ -1,9 +1,8 @@
 """What dictionary correction mends and harms, on the labelled words of the validation photos.
 
-python benchmarks/correction.py --detector phase --reader bof
+python -m benchmarks.correction
 """
 
-import argparse
 import os
 import string
 import time
@@ -27,15 +26,17 @@ def is_right(word, labels):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    for option in ("--detector", "--reader", "--model"):
-        parser.add_argument(option)
-    data = Path(os.environ["TEXTSPOT_DATA"])
+    data, corrector = Path(os.environ["TEXTSPOT_DATA"]), Corrector()
     samples = open_dataset(data / "icdar2013/train", only=data / "held-out/validation.txt").samples
-    spotter, corrector = Spotter(**vars(parser.parse_args()), correct=False), Corrector()
     started = time.process_time()
     print(f"{len(corrector.dictionary.alphabet)} letters, loaded in {time.process_time() - started:.2f} s")
+    print(f"{sum(not label.ignore for sample in samples for label in sample.labels)} labelled words")
+    for parts in (("net", "net"), ("phase", "bof")):
+        print(*parts, end=": ")
+        judge(Spotter(*parts, correct=False), corrector, samples)
 
+
+def judge(spotter, corrector, samples):
     changes, seconds = [], 0.0
     for sample in samples:
         for word in spotter.read(sample.file.read()).words:
@@ -45,7 +46,6 @@ def main():
             changes.append(
                 (is_right(word, sample.labels), sum(is_right(w, sample.labels) for w in corrected))
             )
-    print(f"{sum(not label.ignore for sample in samples for label in sample.labels)} labelled words")
     print(f"right before {sum(old for old, _ in changes)}, after {sum(new for _, new in changes)}")
     print(f"harmed {sum(new < old for old, new in changes)}; {1000 * seconds / len(changes):.2f} ms a word")
 

@@ -1,6 +1,6 @@
 """Each detector's CPU time on the validation photos at 1024×768, and its score on them in hue alone.
 
-python benchmarks/detectors.py $TEXTSPOT_DATA
+python -m benchmarks.detectors $TEXTSPOT_DATA
 """
 
 import sys

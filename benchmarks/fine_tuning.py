@@ -1,6 +1,6 @@
 """Fine-tune the shipped reader on 200 crops of seven-segment digits, a style that it never saw.
 
-python benchmarks/fine_tuning.py FOLDER
+python -m benchmarks.fine_tuning FOLDER
 """
 
 import json
@@ -9,8 +9,8 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import processes
 
+from benchmarks import processes
 from textspot.models import SHIPPED
 
 # Each segment's ends, in a cell one wide and two tall; then the segments that each digit lights.

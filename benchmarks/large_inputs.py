@@ -1,6 +1,6 @@
 """Time, memory and words found for a 48-megapixel photo and a long receipt; memory over many photos.
 
-python benchmarks/large_inputs.py [--many] [options of `textspot read`]
+python -m benchmarks.large_inputs [--many] [options of `textspot read`]
 """
 
 import os
@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw
-from processes import textspot
 
+from benchmarks.processes import textspot
 from textspot.typeface import dejavu
 
 DATA = Path(os.environ["TEXTSPOT_DATA"])

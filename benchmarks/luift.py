@@ -1,6 +1,6 @@
 """LUIFT against OpenCV's SIFT and ORB: repeatability, matching score and time.
 
-    python benchmarks/luift.py $TEXTSPOT_DATA
+    python -m benchmarks.luift $TEXTSPOT_DATA
 
 Each method keeps its 1,000 strongest points. A point repeats if the other image has one within 2 pixels of
 where it should be, and matches if the nearest descriptor is that of such a point. Both are shares of the

@@ -32,7 +32,7 @@ class RapidOcr:
     by_line: bool = False
 
     def detect(self, image):
-        from rapidocr_alone import engine
+        from benchmarks.rapidocr_alone import engine
 
         result = engine()(cv2.cvtColor(image, cv2.COLOR_RGB2BGR), return_word_box=not self.by_line)
         if not result.txts:

@@ -1,6 +1,6 @@
 """Whether stroke width or colour improves the phase detector: as extra candidates, or as features.
 
-    python benchmarks/phase_extras.py $TEXTSPOT_DATA [--workers N]
+    python -m benchmarks.phase_extras $TEXTSPOT_DATA [--workers N]
 
 Each variant is trained alike, on the ICDAR 2013 training photos and 80 rendered scenes, and scored on
 the validation photos.

@@ -1,7 +1,7 @@
 """Both plate locators, and the three clusterings, judged by their first answer.
 
-python benchmarks/plates.py          # the plates that may be tuned on
-python benchmarks/plates.py --test   # those of held-out/test.txt
+python -m benchmarks.plates          # the plates that may be tuned on
+python -m benchmarks.plates --test   # those of held-out/test.txt
 """
 
 import argparse

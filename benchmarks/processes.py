@@ -1,13 +1,16 @@
 """Running the `textspot` command or a script, and what that cost."""
 
+import os
 import subprocess
 import sys
 import tempfile
-import time
+from contextlib import contextmanager
 from typing import NamedTuple
 
 
 class Cost(NamedTuple):
+    """The CPU time is that of all its processes, and the memory the peak of the largest."""
+
     output: str
     seconds: float
     cpu_seconds: float
@@ -18,22 +21,49 @@ class Cost(NamedTuple):
 
 
 # On Linux a child's peak memory starts from its parent's, so a small process stands between.
+# It adopts a flow's workers (PR_SET_CHILD_SUBREAPER), which count only once they are waited for.
 _MEASURE = """
-import resource, subprocess, sys
+import contextlib, ctypes, os, resource, subprocess, sys, time
+ctypes.CDLL(None).prctl(36, 1)
+started = time.perf_counter()
 code = subprocess.call([sys.executable, *sys.argv[2:]])
+seconds = time.perf_counter() - started
+with contextlib.suppress(ChildProcessError):
+    while os.wait():
+        pass
 usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-open(sys.argv[1], "w").write(f"{usage.ru_utime + usage.ru_stime} {usage.ru_maxrss / 1024}")
+open(sys.argv[1], "w").write(f"{seconds} {usage.ru_utime + usage.ru_stime} {usage.ru_maxrss / 1024}")
 sys.exit(code)
 """
 
 
-def textspot(*arguments):
-    return python("-m", "textspot", *arguments)
+def textspot(*arguments, **environment):
+    return python("-m", "textspot", *arguments, **environment)
 
 
-def python(*arguments):
+def python(*arguments, **environment):
     with tempfile.NamedTemporaryFile("r") as report:
-        started = time.perf_counter()
         command = [sys.executable, "-c", _MEASURE, report.name, *map(str, arguments)]
-        output = subprocess.run(command, stdout=subprocess.PIPE, encoding="utf-8", check=True).stdout
-        return Cost(output, time.perf_counter() - started, *map(float, report.read().split()))
+        done = subprocess.run(command, capture_output=True, encoding="utf-8", env=os.environ | environment)
+        if done.returncode:
+            sys.exit(done.stderr)
+        return Cost(done.stdout, *map(float, report.read().split()))
+
+
+@contextmanager
+def one_core():
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def row(*cells):
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def head(*cells):
+    row(*cells)
+    print("|---" * len(cells) + "|")

@@ -1,6 +1,6 @@
 """RapidOCR with its own defaults on one thread, importing nothing of textspot's.
 
-python benchmarks/rapidocr_alone.py PHOTO...
+python -m benchmarks.rapidocr_alone PHOTO...
 """
 
 import sys

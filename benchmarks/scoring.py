@@ -1,6 +1,6 @@
 """Time `textspot score` on 1,000 images of 50 words each.
 
-python benchmarks/scoring.py
+python -m benchmarks.scoring
 """
 
 import resource

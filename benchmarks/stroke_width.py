@@ -1,6 +1,6 @@
 """The stroke width transform: its error on drawn bars, its polarity, and its time beside OpenCV's.
 
-    python benchmarks/stroke_width.py $TEXTSPOT_DATA [--opencv PYTHON]
+    python -m benchmarks.stroke_width $TEXTSPOT_DATA [--opencv PYTHON]
 
 OpenCV's is in opencv-contrib-python-headless, which cannot share an environment with textspot's OpenCV.
 PYTHON is the interpreter of one that has it.

@@ -1,6 +1,6 @@
 """Captions over moving photos at 720p and 25 frames a second: accuracy, speed and memory.
 
-python benchmarks/video.py FOLDER [--batch] [options of `textspot video`]
+python -m benchmarks.video FOLDER
 
 The video is rendered into FOLDER once.
 """
@@ -15,15 +15,21 @@ import av
 import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
-from processes import textspot
 from spellchecker import SpellChecker
 
+from benchmarks.processes import python, textspot
 from textspot import pixels
 from textspot.datasets.synthetic.fonts import find_fonts
 
 WIDTH, HEIGHT, RATE = 1280, 720, 25
 CAPTIONS = 50
 FAMILIES = ("DejaVu Sans", "DejaVu Serif", "Liberation Sans", "Open Sans", "Roboto", "Lato")
+_PROGRAM = """
+import json, sys
+from textspot import video
+for track in video.read(sys.argv[1], threads=2):
+    print(json.dumps(track.to_record()))
+"""
 
 
 def script(rng):
@@ -114,26 +120,35 @@ def judge(captions, tracks):
     print(f"{right} of {len(captions)} captions are right; {len(tracks) - used} other tracks")
 
 
+def records(lines):
+    return [json.loads(line) for line in lines.splitlines()]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--batch", action="store_true", help="compare with `textspot batch`")
-    arguments, options = parser.parse_known_args()
+    arguments = parser.parse_args()
     rng, folder = np.random.default_rng(arguments.seed), arguments.folder
     captions, path = script(rng), folder / f"captions-{arguments.seed}.mp4"
     if not path.exists():
         folder.mkdir(parents=True, exist_ok=True)
         render(path, captions, rng)
 
-    cost = textspot("video", path, *options)
-    judge(captions, [json.loads(line) for line in cost.output.splitlines()])
+    cost = textspot("video", path)
+    tracks = records(cost.output)
+    judge(captions, tracks)
     print(f"{captions[-1]['end'] + 10 / RATE:.0f} s of video: {cost}")
-    if arguments.batch:
-        textspot("batch", path, "--out", folder / "batch.jsonl", "--store", folder / "store")
-        print("batch gives the same records:", (folder / "batch.jsonl").read_text("utf-8") == cost.output)
+    cost = python("-c", _PROGRAM, path)
+    print(f"from Python: {cost}; the same records: {records(cost.output) == tracks}")
+    cost = textspot("batch", path, "--out", folder / "batch.jsonl", "--store", folder / "store")
+    print(
+        f"batch: {cost}; the same records: {records((folder / 'batch.jsonl').read_text('utf-8')) == tracks}"
+    )
     first_tenth(path, folder / "tenth.mp4")
-    print("its first tenth:", textspot("video", folder / "tenth.mp4", *options))
+    print("its first tenth:", textspot("video", folder / "tenth.mp4"))
+    cost = textspot("video", Path(os.environ["TEXTSPOT_DATA"], "video/dashcam.mp4"))
+    print(f"the dashcam clip: {cost};", [track["text"] for track in records(cost.output) if track["text"]])
 
 
 if __name__ == "__main__":
