@@ -13,6 +13,7 @@ import xarray
 from PIL import Image, ImageDraw, ImageFont
 
 import textspot
+from benchmarks.__main__ import SECTIONS
 from textspot import cli
 from textspot.datasets import open_dataset
 from textspot.datasets.synthetic.fonts import BUNDLED
@@ -144,3 +145,11 @@ def test_links_and_scripts_exist(page):
             headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in headings]
     assert all((ROOT / script).exists() for script in re.findall(r"benchmarks/\w+\.py", text))
+    for names in re.findall(r"(?:python -m\sbenchmarks |Section `)(\w[\w ]*(?:-\w+)?)", text):
+        assert set(names.split()) <= SECTIONS.keys()
+
+
+@pytest.mark.parametrize("section", SECTIONS)
+def test_each_benchmark_exists_and_the_manual_names_it(section):
+    assert (ROOT / f"benchmarks/{SECTIONS[section].split()[0]}.py").exists()
+    assert re.search(f"[` ]{section}[` ]", (ROOT / "docs/benchmarks.md").read_text(encoding="utf-8"))
