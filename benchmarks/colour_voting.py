@@ -11,7 +11,7 @@ import numpy as np
 from textspot import metrics, pixels
 from textspot.datasets import open_dataset
 from textspot.datasets.degrade import conditions
-from textspot.datasets.synthetic import Kit, render_scene
+from textspot.datasets.synthetic import Assets, render_scene
 from textspot.datasets.synthetic.fonts import find_fonts
 from textspot.detect.colour import find_palette, reduce_colours
 from textspot.detect.swt.polarity import text_strokes
@@ -21,8 +21,8 @@ SCENES = 60
 
 def main(data: Path) -> None:
     grounds = open_dataset(data / "no-text", only=data / "held-out/validation.txt").samples
-    kit = Kit(find_fonts(), [pixels.load(sample.file.read()) for sample in grounds])
-    scenes = [render_scene(np.random.default_rng([78, number]), kit) for number in range(SCENES)]
+    assets = Assets(find_fonts(), [pixels.load(sample.file.read()) for sample in grounds])
+    scenes = [render_scene(np.random.default_rng([78, number]), assets) for number in range(SCENES)]
     for condition in conditions("blur,noise"):
         totals = {"plain": metrics.Totals(), "voting": metrics.Totals()}
         for number, scene in enumerate(scenes):

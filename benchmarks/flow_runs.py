@@ -15,7 +15,7 @@ import psutil
 
 from tests.flows.harness import TEXTSPOT, Job
 from textspot.datasets.saving import save_dataset
-from textspot.datasets.synthetic import Kit, SceneStyle, render_scene
+from textspot.datasets.synthetic import Assets, SceneStyle, render_scene
 from textspot.datasets.synthetic.fonts import find_fonts
 from textspot.inputs import expand
 
@@ -27,8 +27,8 @@ def scenes(work, count):
     """A labelled folder of small rendered scenes, made once."""
     folder = work / f"scenes-{count}"
     if not folder.exists():
-        kit = Kit(find_fonts())
-        rendered = (render_scene(np.random.default_rng([7, n]), kit, *SIZE, _STYLE) for n in range(count))
+        assets = Assets(find_fonts())
+        rendered = (render_scene(np.random.default_rng([7, n]), assets, *SIZE, _STYLE) for n in range(count))
         save_dataset(work / "draft", ((scene.image, scene.labels, None) for scene in rendered))
         (work / "draft").rename(folder)
     return folder

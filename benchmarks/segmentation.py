@@ -3,7 +3,7 @@
 import numpy as np
 
 from textspot import Spotter, metrics
-from textspot.datasets.synthetic import Kit, render_scene
+from textspot.datasets.synthetic import Assets, render_scene
 from textspot.datasets.synthetic.fonts import find_fonts
 from textspot.export.masks import ink_mask
 from textspot.metrics.subjects import Found, Truth
@@ -14,9 +14,9 @@ SCENES = 60
 
 def main() -> None:
     limit_threads(1)
-    kit, spotter, pairs = Kit(find_fonts()), Spotter("phase", "bof", correct=False), []
+    assets, spotter, pairs = Assets(find_fonts()), Spotter("phase", "bof", correct=False), []
     for number in range(SCENES):
-        scene = render_scene(np.random.default_rng([2019, number]), kit)
+        scene = render_scene(np.random.default_rng([2019, number]), assets)
         mask = ink_mask(scene.image, spotter.read(scene.image))
         pairs.append((Truth(scene.labels, mask=scene.char_map > 0), Found((), (), mask=mask)))
     for protocol in ("pixel", "atom"):

@@ -18,7 +18,7 @@ import numpy as np
 
 from textspot import pixels
 from textspot.datasets import open_dataset
-from textspot.datasets.synthetic import Kit
+from textspot.datasets.synthetic import Assets
 from textspot.datasets.synthetic.fonts import find_fonts
 from textspot.datasets.synthetic.scenes import RenderedScene, SceneStyle, render_scene
 from textspot.detect.swt import stroke_width, stroke_widths, text_polarity
@@ -55,10 +55,10 @@ def polarity(grounds: list[np.ndarray]) -> None:
         "votes": text_polarity,
         "blocks": lambda image: block_polarity(*stroke_widths(image, parameters=STRICT)),
     }
-    kit = Kit(find_fonts(), grounds)
+    assets = Assets(find_fonts(), grounds)
     for name, effects in ("plain", 0.0), ("15% outlined or shadowed", 0.15):
         rng, style = np.random.default_rng(77), SceneStyle(effects=effects)
-        scenes = [render_scene(rng, kit, style=style) for _ in range(SCENES)]
+        scenes = [render_scene(rng, assets, style=style) for _ in range(SCENES)]
         for method, decide in methods.items():
             right = [verdict for scene in scenes for verdict in _verdicts(scene, decide(scene.image))]
             print(f"polarity by {method}, {name}: {np.mean(right):.1%} of {len(right)} words")

@@ -10,7 +10,7 @@ from typing import Any
 
 from textspot import lists
 from textspot.datasets import Dataset, SampleList, open_dataset
-from textspot.datasets.synthetic import Kit
+from textspot.datasets.synthetic import Assets
 from textspot.datasets.synthetic.fonts import find_fonts
 from textspot.errors import UsageError
 from textspot.export.places import make_folder
@@ -92,14 +92,20 @@ def train(
         steps=steps,
     )
     # Validation scenes are drawn from what was asked for, whichever model the run goes on from.
-    kit = Kit(settings.fonts, alphabet=alphabet_for(replace(settings, start=None)), words=settings.words)
+    assets = Assets(
+        settings.fonts, alphabet=alphabet_for(replace(settings, start=None)), words=settings.words
+    )
     detects = DETECTORS.get(detector, DETECTORS["none"]).weights in parts
 
     def prepare(usable: Sequence[Dataset]) -> tuple[Request, list[Step], Validation]:
         splits = [hold_out(dataset, listed) for dataset in usable]
         request = replace(settings, datasets=tuple(training for _, training in splits))
         plans = [import_module(f"textspot.flows.plans.{part}").plan(request) for part in parts]
-        return request, plans, Validation.of([held for held, _ in splits], kit, detects=detects, quick=quick)
+        return (
+            request,
+            plans,
+            Validation.of([held for held, _ in splits], assets, detects=detects, quick=quick),
+        )
 
     # A plan that cannot be made says so now, before any work.
     prepared = prepare(opened)

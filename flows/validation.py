@@ -8,7 +8,7 @@ from typing import Any
 
 from textspot import metrics
 from textspot.datasets import Dataset, Kind, Sample, SampleList
-from textspot.datasets.synthetic import Kit
+from textspot.datasets.synthetic import Assets
 from textspot.flows.runtime import Run
 from textspot.flows.steps import run_steps
 from textspot.metrics.trials import CROPS
@@ -50,20 +50,20 @@ def hold_out(dataset: Dataset, listed: SampleList | None) -> tuple[Dataset, Data
 
 @dataclass(frozen=True)
 class Validation:
-    """What every model of one run is scored on: `samples` by kind, and `rendered` scenes from `kit`."""
+    """What every model of one run is scored on: `samples` by kind, and `rendered` scenes from `assets`."""
 
     samples: Mapping[Kind, Sequence[Sample]]
-    kit: Kit
+    assets: Assets
     rendered: int
 
     @classmethod
-    def of(cls, held_out: Sequence[Dataset], kit: Kit, *, detects: bool, quick: bool) -> "Validation":
+    def of(cls, held_out: Sequence[Dataset], assets: Assets, *, detects: bool, quick: bool) -> "Validation":
         samples: dict[Kind, list[Sample]] = defaultdict(list)
         for dataset in held_out:
             if dataset.samples and dataset.kind in _PROTOCOLS:
                 samples[dataset.kind] += dataset.samples
         enough = any(kind not in CROPS or not detects for kind in samples)
-        return cls(dict(samples), kit, 0 if enough else 16 if quick else 64)
+        return cls(dict(samples), assets, 0 if enough else 16 if quick else 64)
 
     def score(self, run: Run, models: Sequence[Model]) -> list[Scores]:
         """Each model's scores, with its default detector and reader."""
@@ -87,7 +87,7 @@ class Validation:
                     arguments = {"kind": kind, "samples": samples[start : start + size]}
                     yield kind, _step(tally_samples, model, protocols, arguments)
         for start in range(0, self.rendered, _SCENES_PER_TASK):
-            scenes = {"kit": self.kit, "numbers": range(start, start + _SCENES_PER_TASK)}
+            scenes = {"assets": self.assets, "numbers": range(start, start + _SCENES_PER_TASK)}
             yield "rendered", _step(tally_rendered, model, _protocols("scenes", model), scenes)
 
 

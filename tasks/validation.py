@@ -6,7 +6,7 @@ import numpy as np
 
 from textspot import metrics
 from textspot.datasets.labels import Kind, Label, Sample
-from textspot.datasets.synthetic import Kit, render_scene
+from textspot.datasets.synthetic import Assets, render_scene
 from textspot.models import Model
 from textspot.protocols import LocatedWord
 from textspot.spotter import Spotter
@@ -30,8 +30,8 @@ def tally_samples(model: Model, protocols: Sequence[str], kind: Kind, samples: S
     return _tally(model, protocols, kind, images)
 
 
-def tally_rendered(model: Model, protocols: Sequence[str], kit: Kit, numbers: range) -> Arrays:
-    scenes = (render_scene(np.random.default_rng([_SEED, number]), kit) for number in numbers)
+def tally_rendered(model: Model, protocols: Sequence[str], assets: Assets, numbers: range) -> Arrays:
+    scenes = (render_scene(np.random.default_rng([_SEED, number]), assets) for number in numbers)
     return _tally(model, protocols, "scenes", ((scene.image, scene.labels) for scene in scenes))
 
 

@@ -51,9 +51,9 @@ class _Located:
 
 @dataclass(frozen=True, kw_only=True)
 class Char(_Located):
-    """One character. `rivals` are the reader's next best guesses and their probabilities, for correction."""
+    """One character. `alternatives` are the reader's next best guesses and their probabilities."""
 
-    rivals: tuple[tuple[str, float], ...] = field(default=(), repr=False, compare=False)
+    alternatives: tuple[tuple[str, float], ...] = field(default=(), repr=False, compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,10 +1,10 @@
-"""photos → grounds → rendered tiles ┐
+"""photos → backgrounds → rendered tiles ┐
 photos → cut tiles ───────────────┴→ detector
 """
 
 from textspot.flows.plans import net_examples
 from textspot.flows.plans.request import Request
-from textspot.nets import tiles
+from textspot.nets.training import tiles
 from textspot.tasks.step import Step
 
 # Fitting holds all tiles in memory, at 0.8 MB each.
@@ -15,7 +15,7 @@ _TILES_PER_STEP = 200
 
 def plan(request: Request) -> Step:
     net_examples.require_pytorch()
-    from textspot.nets.fit_detector import fit_detector
+    from textspot.nets.training.fit_detector import fit_detector
 
     start = net_examples.starting_weights(request, "net_detector")
     steps = net_examples.step_count(request, start is not None)

@@ -1,4 +1,4 @@
-"""What the plans of both networks share: the alphabet, the grounds and the rendering steps."""
+"""What the plans of both networks share: the alphabet, the backgrounds and the rendering steps."""
 
 import string
 from collections.abc import Callable, Mapping, Sequence
@@ -7,17 +7,17 @@ from importlib.util import find_spec
 import numpy as np
 
 from textspot.datasets.labels import Sample
-from textspot.datasets.synthetic.phrases import LATIN
+from textspot.datasets.synthetic.text_sampler import LATIN
 from textspot.errors import UsageError
 from textspot.flows.plans.request import Request
-from textspot.nets import tiles
-from textspot.nets.conventions import SPECIAL_CLASSES
-from textspot.nets.patches import plain_text
+from textspot.nets.encoding import SPECIAL_CLASSES
+from textspot.nets.training import tiles
+from textspot.nets.training.patches import plain_text
 from textspot.stages import Arrays
 from textspot.tasks.step import Step
 
-_MAX_GROUNDS = 320
-_GROUNDS_PER_STEP = 40
+_MAX_BACKGROUNDS = 320
+_BACKGROUNDS_PER_STEP = 40
 
 
 def require_pytorch() -> None:
@@ -76,19 +76,19 @@ def rendering(
     per_step: int,
 ) -> list[Step]:
     photos = request.samples("no-text", "scenes", "lines")
-    grounds = [
+    backgrounds = [
         Step("grounds", tiles.blank_photos, {"samples": batch}, {"photos": ("photo", "y", "x", "channel")})
-        for batch in bounded_batches(photos, _MAX_GROUNDS, _GROUNDS_PER_STEP, request.seed)
+        for batch in bounded_batches(photos, _MAX_BACKGROUNDS, _BACKGROUNDS_PER_STEP, request.seed)
     ]
-    kit = {"fonts": request.fonts, "alphabet": alphabet_for(request), "words": request.words}
+    assets = {"fonts": request.fonts, "alphabet": alphabet_for(request), "words": request.words}
     return [
         Step(
             stage,
             function,
-            # Each step reads two groups of grounds, in turn.
+            # Each step reads two groups of backgrounds, in turn.
             {
-                **kit,
-                "grounds": _in_turn(grounds, start // per_step),
+                **assets,
+                "backgrounds": _in_turn(backgrounds, start // per_step),
                 "seed": (request.seed, start),
                 "count": min(per_step, total - start),
             },
@@ -98,5 +98,9 @@ def rendering(
     ]
 
 
-def _in_turn(grounds: list[Step], number: int) -> list[Step]:
-    return grounds if len(grounds) <= 2 else [grounds[(number + offset) % len(grounds)] for offset in (0, 1)]
+def _in_turn(backgrounds: list[Step], number: int) -> list[Step]:
+    return (
+        backgrounds
+        if len(backgrounds) <= 2
+        else [backgrounds[(number + offset) % len(backgrounds)] for offset in (0, 1)]
+    )

@@ -1,10 +1,10 @@
-"""photos → grounds → rendered patches ┐
+"""photos → backgrounds → rendered patches ┐
 labelled words → cut patches ───────┴→ reader
 """
 
 from textspot.flows.plans import net_examples
 from textspot.flows.plans.request import Request
-from textspot.nets import patches
+from textspot.nets.training import patches
 from textspot.tasks.step import Step
 
 # Fitting holds all patches in memory, at about 6 kB each.
@@ -15,7 +15,7 @@ _MAX_PHOTOS = 20_000
 
 def plan(request: Request) -> Step:
     net_examples.require_pytorch()
-    from textspot.nets.fit_reader import fit_reader
+    from textspot.nets.training.fit_reader import fit_reader
 
     start = net_examples.starting_weights(request, "net_reader")
     steps = net_examples.step_count(request, start is not None)

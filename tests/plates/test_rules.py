@@ -8,10 +8,10 @@ from textspot.plates.registration import without_badges
 from textspot.plates.rows import text_likeness
 
 
-def chars(text, doubtful=None, rivals=()):
+def chars(text, doubtful=None, alternatives=()):
     box = geometry.upright_box(0, 0, 1, 1)
     return [
-        Char(text=char, polygon=box, score=0.4, rivals=rivals)
+        Char(text=char, polygon=box, score=0.4, alternatives=alternatives)
         if index == doubtful
         else Char(text=char, polygon=box)
         for index, char in enumerate(text)

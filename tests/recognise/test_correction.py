@@ -12,7 +12,7 @@ from textspot.scene import Char, Word
 ENGLISH = Corrector()
 
 
-def word(text, score=0.99, doubt=None, rivals=(), gap_at=None):
+def word(text, score=0.99, doubt=None, alternatives=(), gap_at=None):
     """`doubt` is the place of a character that was read with a probability of 0.45."""
     lefts = [10 * index + (6 if gap_at and index >= gap_at else 0) for index in range(len(text))]
     chars = tuple(
@@ -20,7 +20,7 @@ def word(text, score=0.99, doubt=None, rivals=(), gap_at=None):
             text=char,
             polygon=geometry.upright_box(left, 0, left + 9, 14),
             score=0.45 if index == doubt else score,
-            rivals=rivals if index == doubt else (),
+            alternatives=alternatives if index == doubt else (),
         )
         for index, (char, left) in enumerate(zip(text, lefts, strict=True))
     )
@@ -96,8 +96,8 @@ def test_numbers_prices_codes_and_addresses_stay_even_in_doubt(text):
 
 
 def test_the_readers_rivals_decide_between_words():
-    assert corrected(word("Xouse", doubt=0, rivals=(("M", 0.5),))) == "Mouse"
-    assert corrected(word("Xouse", doubt=0, rivals=(("H", 0.5),))) == "House"
+    assert corrected(word("Xouse", doubt=0, alternatives=(("M", 0.5),))) == "Mouse"
+    assert corrected(word("Xouse", doubt=0, alternatives=(("H", 0.5),))) == "House"
 
 
 def test_words_run_together_are_parted_only_at_a_gap():

@@ -20,7 +20,7 @@ def test_repeats_merge_unless_a_blank_parts_them():
 
 def test_doubt_about_a_character_is_reported_with_its_rival():
     (symbol,) = symbols({"-": 1}, {"a": 0.7, "b": 0.3}, {"-": 1})
-    assert (symbol.probability, symbol.rivals) == (pytest.approx(0.7), (("b", 0.3),))
+    assert (symbol.probability, symbol.alternatives) == (pytest.approx(0.7), (("b", 0.3),))
 
 
 def test_a_nearly_seen_character_costs_completeness_but_a_wide_one_does_not():

@@ -19,7 +19,7 @@ class Block(nn.Sequential):
 
 
 class Stem(nn.Module):
-    """Filters on log light, saturated: like phase, they see an edge alike in sun and in shadow."""
+    """Filters on log intensity, saturated: like phase, they see an edge alike in sun and in shadow."""
 
     def __init__(self, inputs: int, outputs: int, kernel: int, stride: int) -> None:
         super().__init__()
@@ -29,8 +29,8 @@ class Stem(nn.Module):
             self.conv.weight -= self.conv.weight.mean((2, 3), keepdim=True)
             self.norm.weight.fill_(1.5)
 
-    def forward(self, light: Tensor) -> Tensor:
-        return torch.tanh(self.norm(self.conv(light)))
+    def forward(self, intensity: Tensor) -> Tensor:
+        return torch.tanh(self.norm(self.conv(intensity)))
 
 
 class _Residual(nn.Module):
@@ -49,7 +49,7 @@ def _stage(inputs: int, outputs: int, depth: int, stride: Pair = 2) -> nn.Sequen
 
 
 class DetectorNet(nn.Module):
-    """Log light in RGB, with sides that are multiples of 64, to maps at a quarter of that size."""
+    """Log intensity in RGB, with sides that are multiples of 64, to maps at a quarter of that size."""
 
     def __init__(self, outputs: int) -> None:
         super().__init__()
@@ -66,8 +66,8 @@ class DetectorNet(nn.Module):
         self.merge = nn.ModuleList(Block(out, out) for out in merged[:-1])
         self.head = nn.Conv2d(merged[0], outputs, 1)
 
-    def forward(self, light: Tensor) -> Tensor:
-        features = self.stem(light)
+    def forward(self, intensity: Tensor) -> Tensor:
+        features = self.stem(intensity)
         levels = []
         for stage in self.down:
             features = stage(features)
@@ -79,7 +79,7 @@ class DetectorNet(nn.Module):
 
 
 class ReaderNet(nn.Module):
-    """Standardised log light, 32 pixels tall, to each class's score for every fourth column."""
+    """Standardised log intensity, 32 pixels tall, to each class's score for every fourth column."""
 
     def __init__(self, outputs: int) -> None:
         super().__init__()
@@ -91,5 +91,5 @@ class ReaderNet(nn.Module):
         )
         self.head = nn.Conv2d(320, outputs, 1)
 
-    def forward(self, light: Tensor) -> Tensor:
-        return self.head(self.context(self.column(self.shapes(self.stem(light)))))
+    def forward(self, intensity: Tensor) -> Tensor:
+        return self.head(self.context(self.column(self.shapes(self.stem(intensity)))))

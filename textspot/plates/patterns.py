@@ -52,6 +52,8 @@ def conform(chars: Sequence[Char], forms: Sequence[str]) -> tuple[float, tuple[C
 def _as_kind(char: Char, kind: str) -> tuple[float, Char]:
     if _FITS[kind](char.text):
         return 1.0, char
-    guesses = [(text, chance / max(char.score, 1e-3)) for text, chance in char.rivals if _FITS[kind](text)]
+    guesses = [
+        (text, chance / max(char.score, 1e-3)) for text, chance in char.alternatives if _FITS[kind](text)
+    ]
     text, odds = max([*guesses, _COUNTERPARTS.get(char.text, (char.text, 0.0))], key=lambda guess: guess[1])
     return min(odds, 1.0), replace(char, text=text)

@@ -12,7 +12,7 @@ from textspot import geometry
 from textspot.plates.closeup import CloseUp
 from textspot.plates.rows import Candidate
 from textspot.protocols import LocatedWord, Reader
-from textspot.recognise.lookalikes import twins
+from textspot.recognise.homoglyphs import homoglyphs
 from textspot.scene import Char
 
 # Each view's widening, and how much of the row's height it leaves out at the top and at the bottom.
@@ -40,7 +40,7 @@ def _read_row(reader: Reader, rgb: np.ndarray, quad: np.ndarray, stretch: float,
     words = reader.read(view.rgb, [LocatedWord(view.quad)])
     upright = [word for word in words if abs(geometry.angle_of(word.polygon)) < 90]
     chars = [view.char_in_photo(char) for word in upright for char in word.each_char() if char.text.isalnum()]
-    return [_likeliest(char, [(char.text, char.score), *char.rivals]) for char in chars]
+    return [_likeliest(char, [(char.text, char.score), *char.alternatives]) for char in chars]
 
 
 def without_badges(chars: Sequence[Char]) -> tuple[Char, ...]:
@@ -55,7 +55,7 @@ def without_badges(chars: Sequence[Char]) -> tuple[Char, ...]:
 
 def certainty(char: Char) -> float:
     """Doubt between O and 0, or I and 1, is no doubt that there is a character."""
-    return char.score + sum(chance for text, chance in char.rivals if text in twins(char.text))
+    return char.score + sum(chance for text, chance in char.alternatives if text in homoglyphs(char.text))
 
 
 def _likeliest(char: Char, guesses: Iterable[tuple[str, float]]) -> Char:
@@ -64,7 +64,7 @@ def _likeliest(char: Char, guesses: Iterable[tuple[str, float]]) -> Char:
         if text.isalnum():
             chances["I" if text == "l" else text.upper()[0]] += chance
     (text, score), *rivals = sorted(chances.items(), key=lambda guess: -guess[1])
-    return replace(char, text=text, score=min(score, 1.0), rivals=tuple(rivals))
+    return replace(char, text=text, score=min(score, 1.0), alternatives=tuple(rivals))
 
 
 def _vote(readings: list[list[Char]]) -> list[Char]:
@@ -76,7 +76,7 @@ def _vote(readings: list[list[Char]]) -> list[Char]:
     voters = [reading for reading in readings if len(reading) == length]
     voted = []
     for column in zip(*voters, strict=True):
-        guesses = [guess for char in column for guess in ((char.text, char.score), *char.rivals)]
+        guesses = [guess for char in column for guess in ((char.text, char.score), *char.alternatives)]
         voted.append(_likeliest(column[0], [(text, chance / len(voters)) for text, chance in guesses]))
     return voted
 
@@ -84,5 +84,5 @@ def _vote(readings: list[list[Char]]) -> list[Char]:
 def _without_doubtful_accent(char: Char) -> Char:
     if char.score >= SURE_ACCENT:
         return char
-    guesses = ((char.text, char.score), *char.rivals)
+    guesses = ((char.text, char.score), *char.alternatives)
     return _likeliest(char, [(unicodedata.normalize("NFD", text)[0], chance) for text, chance in guesses])

@@ -65,8 +65,8 @@ class PlateSpotter(ImageReader):
     def read_lines(self, rgb: np.ndarray, *, cropped: bool = False) -> tuple[Line, ...]:
         """With `cropped`, the whole image is one plate."""
         detector, reader = self.spotter.detector, self.spotter.reader
-        # A detector may offer a keener twin, for callers that check what it finds.
-        detector = getattr(detector, "eager", lambda: detector)()
+        # A detector may offer a high-recall copy, for callers that check what it finds.
+        detector = getattr(detector, "high_recall", lambda: detector)()
         if cropped or self.locator == "sift":
             whole = geometry.upright_box(0, 0, *rgb.shape[1::-1])
             region = whole if cropped else sift.locate(rgb, self.clustering)

@@ -15,14 +15,14 @@ from typing import NamedTuple
 import numpy as np
 
 from textspot import geometry
-from textspot.recognise import lookalikes
+from textspot.recognise import homoglyphs
 from textspot.recognise.dictionary import Dictionary, english
 from textspot.scene import Char, Word, as_polygon
 
 
 @dataclass(frozen=True)
 class Settings:
-    # A word whose characters all have this probability stays as it is, but for twins such as 0 and O.
+    # A word whose characters all have this probability stays as it is, but for homoglyphs such as 0 and O.
     sure: float = 0.9
     # A word outside the dictionary costs this, plus so much a letter. Lower keeps more names.
     unknown: float = 5.5
@@ -31,7 +31,7 @@ class Settings:
     known: float = 3.0
     # Weighs the reader's probabilities against the dictionary's.
     trust: float = 1.4
-    twin: float = 1.5
+    homoglyph: float = 1.5
     # Dropping a character, beyond the odds that it is right; adding one; reading two as one or one as two.
     drop: float = 5.5
     insert: float = 6.0
@@ -101,10 +101,14 @@ class Corrector:
         is_code = digits and (2 * digits > len(text) or len(text) < 3 or _QUANTITY.fullmatch(text))
         if is_code or not 2 <= len(text) <= _LONGEST:
             return False
-        return any(map(self._is_unsure, chars)) or bool(lookalikes.odd_twins(text) or self._hole(chars))
+        return any(map(self._is_unsure, chars)) or bool(homoglyphs.misplaced(text) or self._hole(chars))
 
     def _is_unsure(self, char: Char) -> bool:
-        other_case = sum(chance for rival, chance in char.rivals if rival == char.text.swapcase())
+        other_case = sum(
+            probability
+            for alternative, probability in char.alternatives
+            if alternative == char.text.swapcase()
+        )
         return char.score + other_case < self.settings.sure
 
     def _cost(self, text: str) -> float:
@@ -117,37 +121,39 @@ class Corrector:
         is_foreign = self.lexicon is None and not text.isascii()
         if is_foreign:
             return budget, chars
-        # With a digit that is surely there, it is a code unless its twins alone make it a word.
-        twins_only = any(char.text.isdigit() and not self._is_unsure(char) for char in chars)
-        odd, may_change = lookalikes.odd_twins(text), not twins_only and any(map(self._is_unsure, chars))
+        # With a digit that is surely there, it is a code unless its homoglyphs alone make it a word.
+        homoglyphs_only = any(char.text.isdigit() and not self._is_unsure(char) for char in chars)
+        odd, may_change = homoglyphs.misplaced(text), not homoglyphs_only and any(map(self._is_unsure, chars))
         slots = [
             _Slot(char, self._letter_costs(char, may_change, index in odd))
             for index, char in enumerate(chars)
         ]
         best = chars
-        reshaped = () if twins_only or text[-1].isdigit() else self._reshaped(slots)
+        reshaped = () if homoglyphs_only or text[-1].isdigit() else self._reshaped(slots)
         for penalty, variant in [(0.0, slots), *reshaped]:
             costs = np.array([slot.costs for slot in variant])
             if found := self.dictionary.cheapest(costs, budget - penalty):
                 budget, best = found[0] + penalty, _respelt([slot.char for slot in variant], found[1])
         return budget, best
 
-    def _letter_costs(self, char: Char, may_change: bool, may_be_twin: bool) -> np.ndarray:
+    def _letter_costs(self, char: Char, may_change: bool, may_be_homoglyph: bool) -> np.ndarray:
         alphabet = self.dictionary.alphabet
-        chances = np.zeros(len(alphabet), np.float32)
+        probabilities = np.zeros(len(alphabet), np.float32)
         own = max(char.score, 1e-3)
         if may_change:
-            likely, rest = lookalikes.chances(char)
+            likely, rest = homoglyphs.probabilities(char)
             own = max(own, sum(likely.get(case, 0) for case in {char.text, char.text.swapcase()}))
-            chances += 0 if char.text.isdigit() else rest / 26
-            for letter, chance in likely.items():
+            probabilities += 0 if char.text.isdigit() else rest / 26
+            for letter, probability in likely.items():
                 if letter.lower() in alphabet:
-                    chances[alphabet[letter.lower()]] += chance
+                    probabilities[alphabet[letter.lower()]] += probability
         with np.errstate(divide="ignore"):
-            costs = self.settings.trust * np.maximum(np.log(own) - np.log(chances), 0).astype(np.float32)
-        for twin in lookalikes.twins(char.text).lower() if may_change or may_be_twin else "":
-            if twin in alphabet:
-                costs[alphabet[twin]] = min(costs[alphabet[twin]], self.settings.twin)
+            costs = self.settings.trust * np.maximum(np.log(own) - np.log(probabilities), 0).astype(
+                np.float32
+            )
+        for homoglyph in homoglyphs.homoglyphs(char.text).lower() if may_change or may_be_homoglyph else "":
+            if homoglyph in alphabet:
+                costs[alphabet[homoglyph]] = min(costs[alphabet[homoglyph]], self.settings.homoglyph)
         if char.text.lower() in alphabet:
             costs[alphabet[char.text.lower()]] = 0
         return costs

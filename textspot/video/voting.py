@@ -12,7 +12,7 @@ from itertools import groupby
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from textspot.recognise.lookalikes import twins
+from textspot.recognise.homoglyphs import homoglyphs
 from textspot.scene import Polygon
 
 # The cost of saying that the text changed. Two sure samples with another digit outweigh it.
@@ -21,7 +21,7 @@ CHANGE = 7.0
 DIGIT, LETTER = 4.0, 2.0
 # A character that a reading lacks, and a whole stretch of them: detectors miss words, and things hide them.
 MISSED, STRETCH = 0.7, 1.2
-# A space, a mark, a twin, or a letter's case.
+# A space, a mark, a homoglyph, or a letter's case.
 SLIGHT = 0.2
 
 
@@ -61,7 +61,11 @@ def mismatch(run: Run, text: str) -> float:
         elif kind != "equal":
             for index in range(start, end):
                 seen, other = run.text[index], meant[index - start : index - start + 1]
-                if not seen.isalnum() or seen.lower() == other.lower() or (other and other in twins(seen)):
+                if (
+                    not seen.isalnum()
+                    or seen.lower() == other.lower()
+                    or (other and other in homoglyphs(seen))
+                ):
                     cost += SLIGHT
                 else:
                     limit = DIGIT if seen.isdigit() and other.isdigit() else LETTER

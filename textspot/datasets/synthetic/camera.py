@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from textspot.datasets.synthetic.chance import log_uniform, whole
-from textspot.datasets.synthetic.grounds import smooth_noise
+from textspot.datasets.synthetic.backgrounds import smooth_noise
+from textspot.datasets.synthetic.sampling import integer, log_uniform
 
 
 def compress(rng: Generator, image: np.ndarray, shrink: float = 1.0) -> np.ndarray:
@@ -14,7 +14,7 @@ def compress(rng: Generator, image: np.ndarray, shrink: float = 1.0) -> np.ndarr
     small = cv2.resize(
         image, (max(round(width / shrink), 1), max(round(height / shrink), 1)), interpolation=cv2.INTER_AREA
     )
-    _, saved = cv2.imencode(".jpg", small, (cv2.IMWRITE_JPEG_QUALITY, whole(rng, 30, 95)))
+    _, saved = cv2.imencode(".jpg", small, (cv2.IMWRITE_JPEG_QUALITY, integer(rng, 30, 95)))
     return cv2.resize(cv2.imdecode(saved, cv2.IMREAD_UNCHANGED), (width, height))
 
 

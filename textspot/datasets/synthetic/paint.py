@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from textspot.datasets.synthetic.chance import log_uniform, pick
-from textspot.datasets.synthetic.grounds import Colour, random_colour, smooth_noise
-from textspot.datasets.synthetic.kit import Kit
+from textspot.datasets.synthetic.assets import Assets
+from textspot.datasets.synthetic.backgrounds import Colour, random_colour, smooth_noise
+from textspot.datasets.synthetic.sampling import log_uniform, pick
 from textspot.datasets.synthetic.typeset import Lettering, Setting, set_line, shift
 
 _LUMA = (0.299, 0.587, 0.114)
@@ -32,7 +32,7 @@ class Finish:
 
 
 def random_finish(rng: Generator, behind: np.ndarray, effects: float = 0.3) -> Finish:
-    """A colour that stands out from the pixels `behind`, and with chance `effects` a special look."""
+    """A colour that stands out from the pixels `behind`, and with probability `effects` a special look."""
     mean, spread = cv2.meanStdDev(behind[::2, ::2])
     level, busy = float(mean[:, 0] @ _LUMA), float(spread.mean())
     needed = min((25 if rng.random() < 0.5 * effects else 70) + 1.6 * busy, 125)
@@ -79,9 +79,9 @@ def paint_line(
     return window, cover
 
 
-def paint_pictogram(rng: Generator, image: np.ndarray, kit: Kit, x: float, y: float, em: float) -> None:
+def paint_pictogram(rng: Generator, image: np.ndarray, assets: Assets, x: float, y: float, em: float) -> None:
     """A symbol with its middle at `x`, `y`, if a font has one."""
-    if phrase := kit.pictogram_phrase(rng):
+    if phrase := assets.pictogram_phrase(rng):
         symbol = set_line(rng, *phrase, em, Setting())
         middle = symbol.corners(shift(0, 0, em)).mean((0, 1))
         paint_line(rng, image, symbol, shift(x - middle[0], y - middle[1], em), em, random_finish(rng, image))

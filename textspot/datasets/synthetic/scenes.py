@@ -1,4 +1,4 @@
-"""Whole scenes: signs and loose lines of text on a ground, with the exact ink of each character."""
+"""Whole scenes: signs and loose lines of text on a background, with the exact ink of each character."""
 
 from dataclasses import dataclass
 
@@ -8,15 +8,15 @@ from numpy.random import Generator
 
 from textspot import geometry
 from textspot.datasets.labels import Label
-from textspot.datasets.synthetic import camera, grounds, paint
-from textspot.datasets.synthetic.chance import log_uniform, pick, whole
-from textspot.datasets.synthetic.kit import Kit
+from textspot.datasets.synthetic import backgrounds, camera, paint
+from textspot.datasets.synthetic.assets import Assets
+from textspot.datasets.synthetic.sampling import integer, log_uniform, pick
+from textspot.datasets.synthetic.scene_content import SceneStyle, block_lines
 from textspot.datasets.synthetic.typeset import (
     Lettering,
     set_line,
     shift,
 )
-from textspot.datasets.synthetic.wording import SceneStyle, block_lines
 from textspot.scene import Char, as_polygon
 
 _LONE_MARKS = "&@#%$£€¥?"
@@ -41,33 +41,35 @@ class _Block:
 
 
 def render_scene(
-    rng: Generator, kit: Kit, width: int = 640, height: int = 480, style: SceneStyle | None = None
+    rng: Generator, assets: Assets, width: int = 640, height: int = 480, style: SceneStyle | None = None
 ) -> RenderedScene:
     style = style or SceneStyle()
-    image = grounds.ground(rng, kit.photos, width, height)
-    for _ in range(whole(rng, 0, style.clutter)):
-        grounds.draw_clutter(rng, image, log_uniform(rng, 10, 90))
+    image = backgrounds.background(rng, assets.photos, width, height)
+    for _ in range(integer(rng, 0, style.clutter)):
+        backgrounds.draw_clutter(rng, image, log_uniform(rng, 10, 90))
         if rng.random() < 0.3:
             paint.paint_pictogram(
-                rng, image, kit, rng.uniform(0, width), rng.uniform(0, height), log_uniform(rng, 16, 150)
+                rng, image, assets, rng.uniform(0, width), rng.uniform(0, height), log_uniform(rng, 16, 150)
             )
     char_map = np.zeros((height, width), np.int16)
     labels: list[Label] = []
     taken: list[np.ndarray] = []
-    sizes = [log_uniform(rng, style.smallest, style.largest) for _ in range(whole(rng, 1, style.blocks))]
+    sizes = [log_uniform(rng, style.smallest, style.largest) for _ in range(integer(rng, 1, style.blocks))]
     for em in sorted(sizes, reverse=True):
-        block = _compose(rng, kit, style, em, max(width, height) / em, min(width, height) / em)
+        block = _compose(rng, assets, style, em, max(width, height) / em, min(width, height) / em)
         if placed := _place(rng, block, style, em, (width, height), taken):
-            _paint_block(rng, image, char_map, labels, block, style, kit.alphabet, *placed)
+            _paint_block(rng, image, char_map, labels, block, style, assets.alphabet, *placed)
     return RenderedScene(
         camera.photograph(rng, image) if style.photographed else image, tuple(labels), char_map
     )
 
 
-def _compose(rng: Generator, kit: Kit, style: SceneStyle, em: float, length: float, depth: float) -> _Block:
+def _compose(
+    rng: Generator, assets: Assets, style: SceneStyle, em: float, length: float, depth: float
+) -> _Block:
     align, leading = pick(rng, (0, 0, 0.5, 0.5, 1)), log_uniform(rng, 0.06, 0.7)
     lines, bottom = [], 0.0
-    for (tokens, font), setting, scale in block_lines(rng, kit, style, em, length, depth):
+    for (tokens, font), setting, scale in block_lines(rng, assets, style, em, length, depth):
         tokens[0] = tokens[0][: max(round(2 * length), 1)]
         line = set_line(rng, tokens, font, em * scale, setting)
         corners = line.corners(shift(0, 0, scale)).reshape(-1, 2)
@@ -148,7 +150,7 @@ def _paint_block(
 def _paint_panel(rng: Generator, image: np.ndarray, outline: np.ndarray, em: float) -> np.ndarray:
     """Put up a signboard, and give its surface."""
     height, width = image.shape[:2]
-    surface = grounds.plain_surface(rng, width, height)
+    surface = backgrounds.plain_surface(rng, width, height)
     paint.blend(image, surface, paint.polygon_cover(outline, image))
     if rng.random() < 0.45:
         corners = [outline.round().astype(np.int32)]
@@ -156,7 +158,7 @@ def _paint_panel(rng: Generator, image: np.ndarray, outline: np.ndarray, em: flo
             image,
             corners,
             True,
-            grounds.random_colour(rng),
+            backgrounds.random_colour(rng),
             int(em * rng.uniform(0.02, 0.1)) + 1,
             cv2.LINE_AA,
         )

@@ -6,7 +6,7 @@ import numpy as np
 
 from textspot import geometry
 from textspot.datasets import degrade
-from textspot.datasets.synthetic import camera, grounds, paint
+from textspot.datasets.synthetic import backgrounds, camera, paint
 from textspot.datasets.synthetic.fonts import BUNDLED, Font, find_fonts
 from textspot.datasets.synthetic.typeset import Setting, set_line, shift
 
@@ -40,7 +40,7 @@ def showcase_scenes() -> Iterator[np.ndarray]:
     for number, condition in enumerate(_CONDITIONS):
         for wall, signs in enumerate(_WALLS):
             rng = np.random.default_rng([number, wall])
-            plaster = 7 * grounds.smooth_noise(rng, _WIDTH, _HEIGHT, 90) + 4 * grounds.smooth_noise(
+            plaster = 7 * backgrounds.smooth_noise(rng, _WIDTH, _HEIGHT, 90) + 4 * backgrounds.smooth_noise(
                 rng, _WIDTH, _HEIGHT, 3
             )
             image = (plaster[..., None] + (205, 190, 170)).clip(0, 255).astype(np.uint8)
@@ -57,8 +57,8 @@ def _hang(
     middle: tuple[int, int],
     em: int,
     degrees: int,
-    board: grounds.Colour,
-    ink: grounds.Colour,
+    board: backgrounds.Colour,
+    ink: backgrounds.Colour,
 ) -> None:
     view = shift(*middle, em)
     view[:2, :2] = em * geometry.text_axes([np.cos(np.radians(degrees)), -np.sin(np.radians(degrees))]).T

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from textspot.datasets.synthetic.chance import log_uniform, pick
 from textspot.datasets.synthetic.fonts import Font, Shape, has_characters, shape
+from textspot.datasets.synthetic.sampling import log_uniform, pick
 
 # Shapes are drawn at these sizes only, so that they can be cached.
 _SIZES = (14, 20, 28, 40, 56, 90, 150)

@@ -12,9 +12,9 @@ from textspot.datasets import degrade
 from textspot.datasets.examples import pack
 from textspot.datasets.labels import Label, Sample
 from textspot.datasets.synthetic import camera
-from textspot.datasets.synthetic.chance import log_uniform
+from textspot.datasets.synthetic.assets import Assets
 from textspot.datasets.synthetic.fonts import Font
-from textspot.datasets.synthetic.kit import Kit
+from textspot.datasets.synthetic.sampling import log_uniform
 from textspot.datasets.synthetic.scenes import SceneStyle, render_scene
 from textspot.detect.candidates import working_image
 from textspot.recognise.normalising import cut_strip
@@ -35,10 +35,10 @@ def rendered(
     words: Sequence[str] = (),
 ) -> Arrays:
     rng = np.random.default_rng(seed)
-    kit = Kit(fonts, [working_image(sample.pixels()) for sample in grounds], words=words)
+    assets = Assets(fonts, [working_image(sample.pixels()) for sample in grounds], words=words)
     scenes = []
     for _ in range(count):
-        scene = render_scene(rng, kit, *_RENDERED_SIZE, _STYLE)
+        scene = render_scene(rng, assets, *_RENDERED_SIZE, _STYLE)
         word_of_char = [0] + [word + 1 for word, label in enumerate(scene.labels) for _ in label.chars]
         ink = np.array(word_of_char, np.int16)[scene.char_map]
         scenes.append(_scene(scene.image, scene.labels, ink, spaced=True))

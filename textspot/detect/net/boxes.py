@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from textspot import geometry
-from textspot.nets import conventions
-from textspot.nets.conventions import STRIDE
+from textspot.nets import encoding
+from textspot.nets.encoding import STRIDE
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:
@@ -19,7 +19,7 @@ def word_boxes(maps: np.ndarray, threshold: float, faint: float = 1.0) -> list[t
 
     Cores that only pass `faint` are added where they touch no other: so low a level would join neighbours.
     """
-    core = sigmoid(maps[conventions.CORE])
+    core = sigmoid(maps[encoding.CORE])
     clear = core > threshold
     count, patches = cv2.connectedComponents((core > faint).astype(np.uint8))
     lonely = np.bincount(patches[clear], minlength=count) == 0
@@ -31,30 +31,30 @@ def word_boxes(maps: np.ndarray, threshold: float, faint: float = 1.0) -> list[t
             continue
         rows, columns = np.nonzero(numbers[top : top + height, left : left + width] == number)
         rows, columns = rows + top, columns + left
-        chances = core[rows, columns]
+        probabilities = core[rows, columns]
         points = (np.stack([columns, rows], 1) + 0.5) * STRIDE
-        quad = _box(points, maps[:, rows, columns].astype(float), chances / chances.sum())
+        quad = _box(points, maps[:, rows, columns].astype(float), probabilities / probabilities.sum())
         # A core's rim is unsure by design, so its better half speaks for it.
-        boxes.append((quad, float(np.sort(chances)[area // 2 :].mean())))
+        boxes.append((quad, float(np.sort(probabilities)[area // 2 :].mean())))
     return boxes
 
 
 def _box(points: np.ndarray, cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    heights = conventions.TYPICAL_HEIGHT * np.exp(cells[conventions.LOG_HEIGHT].clip(-3, 5))
+    heights = encoding.TYPICAL_HEIGHT * np.exp(cells[encoding.LOG_HEIGHT].clip(-3, 5))
     height = heights @ weights
-    middles = points + (cells[conventions.TO_MIDDLE] * heights).T
+    middles = points + (cells[encoding.TO_MIDDLE] * heights).T
     centre = weights @ middles
-    along = _halved(*(cells[conventions.AXIS] @ weights))
+    along = _halved(*(cells[encoding.AXIS] @ weights))
     (xx, xy), (_, yy) = (middles - centre).T * weights @ (middles - centre)
     if xx + yy > (0.7 * height) ** 2:
         # The centre line of a long word gives its angle better than any one cell does.
         along = _halved(xx - yy, 2 * xy)
-    if along @ (cells[conventions.HEADING] @ weights) + 0.1 * along[0] < 0:
+    if along @ (cells[encoding.HEADING] @ weights) + 0.1 * along[0] < 0:
         along = -along
 
     axes = geometry.text_axes(along)
     places = (points - centre) @ along
-    to_end = (np.exp(cells[conventions.LOG_END].clip(-3, 1)) - conventions.END_OFFSET).clip(0) * heights
+    to_end = (np.exp(cells[encoding.LOG_END].clip(-3, 1)) - encoding.END_OFFSET).clip(0) * heights
     reach = min(max(0.4 * height, STRIDE), np.ptp(places) / 2) + 1e-6
     first, last = places <= places.min() + reach, places >= places.max() - reach
     start = np.average((places - to_end)[first], weights=weights[first])

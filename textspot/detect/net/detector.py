@@ -1,4 +1,4 @@
-"""Look at the whole photo at a modest size, then closer wherever the text seems too small."""
+"""Detect in the whole photo at a modest size, then zoom in wherever the text seems too small."""
 
 import copy
 import math
@@ -10,9 +10,9 @@ import numpy as np
 
 from textspot import geometry, ink, stages
 from textspot.detect.net.boxes import sigmoid, word_boxes
-from textspot.detect.net.sightings import Sighting, distinct
-from textspot.nets import conventions
-from textspot.nets.conventions import STRIDE
+from textspot.detect.net.suppression import Detection, non_maximum_suppression
+from textspot.nets import encoding
+from textspot.nets.encoding import STRIDE
 from textspot.nets.runtime import Network
 from textspot.protocols import LocatedWord
 from textspot.stages import Arrays
@@ -28,13 +28,13 @@ Window = tuple[int, int, int, int]
 
 @dataclass(frozen=True)
 class NetSettings:
-    # Pixels in the first look. More finds small text sooner, and costs time in proportion.
+    # Pixels in the first pass. More finds small text sooner, and costs time in proportion.
     area: int = 310_000
-    # The first look shrinks no further than this, at which 8-pixel text is just noticed,
+    # The first pass shrinks no further than this, at which 8-pixel text is just noticed,
     # nor the shorter side below `min_side`.
     min_scale: float = 0.3
     min_side: int = 384
-    # Each closer look enlarges by `zoom`, up to `max_scale` times the photo's own size.
+    # Each zoom pass enlarges by `zoom`, up to `max_scale` times the photo's own size.
     zoom: float = 2.5
     max_scale: float = 2.0
     # Lower thresholds find fainter text and more false text.
@@ -50,11 +50,11 @@ class NetDetector:
         self._network = Network(weights["graph"])
         self.settings = settings or NetSettings()
 
-    def eager(self) -> "NetDetector":
+    def high_recall(self) -> "NetDetector":
         """The same network, finding fainter text and more false text, for a caller that checks each find."""
-        twin = copy.copy(self)
-        twin.settings = replace(self.settings, area=1_000_000, core_threshold=0.1)
-        return twin
+        clone = copy.copy(self)
+        clone.settings = replace(self.settings, area=1_000_000, core_threshold=0.1)
+        return clone
 
     def detect(self, image: np.ndarray) -> list[LocatedWord]:
         height, width = image.shape[:2]
@@ -63,19 +63,22 @@ class NetDetector:
         scale = min(max(fitted, settings.min_scale, settings.min_side / min(width, height)), 1.0)
         view = _resized(image, scale)
         maps = self._maps(view)
-        stages.picture("word cores", lambda: (255 * sigmoid(maps[conventions.CORE])).astype(np.uint8))
-        sightings = list(self._sightings(image, (0, 0, width, height), view, maps))
+        stages.picture("word cores", lambda: (255 * sigmoid(maps[encoding.CORE])).astype(np.uint8))
+        detections = list(self._detections(image, (0, 0, width, height), view, maps))
         # Letters that fill the frame are more than the network can take in at once.
         while min(view.shape[:2]) > 160:
             view = _resized(view, 1 / 3)
-            sightings += [
-                sighting
-                for sighting in self._sightings(
-                    image, (0, 0, width, height), view, self._maps(view), closer=False
+            detections += [
+                detection
+                for detection in self._detections(
+                    image, (0, 0, width, height), view, self._maps(view), zoom=False
                 )
-                if sighting.seen_height > 30
+                if detection.seen_height > 30
             ]
-        words = [LocatedWord(seen.quad.astype(np.float32), seen.score) for seen in distinct(sightings)]
+        words = [
+            LocatedWord(seen.quad.astype(np.float32), seen.score)
+            for seen in non_maximum_suppression(detections)
+        ]
         # Out of any context, the network doubts that one character is text.
         if all(word.score < _DRAWN_SCORE for word in words) and len(words) < 2 and ink.is_drawing(image):
             return [
@@ -86,10 +89,10 @@ class NetDetector:
             ]
         return words
 
-    def _sightings(
-        self, image: np.ndarray, window: Window, view: np.ndarray, maps: np.ndarray, closer: bool = True
-    ) -> Iterator[Sighting]:
-        """The words in a view of a window, and in closer looks at its smallest text."""
+    def _detections(
+        self, image: np.ndarray, window: Window, view: np.ndarray, maps: np.ndarray, zoom: bool = True
+    ) -> Iterator[Detection]:
+        """The words in a view of a window, and in zoom passes at its smallest text."""
         settings = self.settings
         corner, far_corner = np.array(window).reshape(2, 2)
         view_size, image_size = np.array(view.shape[1::-1]), np.array(image.shape[1::-1])
@@ -101,10 +104,10 @@ class NetDetector:
                 cut = ((quad.min(0) < margin) & (corner > 0)) | (
                     (quad.max(0) > view_size - margin) & (far_corner < image_size)
                 )
-                yield Sighting(quad / scales + corner, score, seen_height, bool(cut.any()), scales[0])
+                yield Detection(quad / scales + corner, score, seen_height, bool(cut.any()), scales[0])
 
         scale = min(scales.max() * settings.zoom, settings.max_scale)
-        if not closer or scale < 1.3 * scales.max():
+        if not zoom or scale < 1.3 * scales.max():
             return
         for box in _tiny_areas(maps, settings.tiny_threshold):
             left, top, right, bottom = (
@@ -112,7 +115,7 @@ class NetDetector:
             )
             if right > left and bottom > top:
                 inner = _resized(image[top:bottom, left:right], scale)
-                yield from self._sightings(image, (left, top, right, bottom), inner, self._maps(inner))
+                yield from self._detections(image, (left, top, right, bottom), inner, self._maps(inner))
 
     def _maps(self, view: np.ndarray) -> np.ndarray:
         height, width = view.shape[:2]
@@ -126,10 +129,10 @@ class NetDetector:
             value=geometry.rim_colour(view),
         )
         rows, columns = padded.shape[:2]
-        maps = np.empty((conventions.MAP_COUNT, rows // STRIDE, columns // STRIDE), np.float32)
+        maps = np.empty((encoding.MAP_COUNT, rows // STRIDE, columns // STRIDE), np.float32)
         for top, bottom, first_row in _spans(rows):
             for left, right, first_column in _spans(columns):
-                found = self._network(_planes_of_light(padded[top:bottom, left:right]))
+                found = self._network(_log_intensity_planes(padded[top:bottom, left:right]))
                 kept = found[:, (first_row - top) // STRIDE :, (first_column - left) // STRIDE :]
                 maps[:, first_row // STRIDE : bottom // STRIDE, first_column // STRIDE : right // STRIDE] = (
                     kept
@@ -137,10 +140,10 @@ class NetDetector:
         return maps
 
 
-def _planes_of_light(rgb: np.ndarray) -> np.ndarray:
+def _log_intensity_planes(rgb: np.ndarray) -> np.ndarray:
     planes = np.empty((3, *rgb.shape[:2]), np.float32)
     for channel, plane in zip(cv2.split(rgb), planes, strict=True):
-        cv2.LUT(channel, conventions.LOG_LIGHT, plane)
+        cv2.LUT(channel, encoding.LOG_INTENSITY, plane)
     return planes
 
 
@@ -164,7 +167,7 @@ def _resized(image: np.ndarray, scale: float) -> np.ndarray:
 
 def _tiny_areas(maps: np.ndarray, threshold: float) -> list[np.ndarray]:
     """Boxes (two corners, in view pixels) round text that is too small, with room for its words' ends."""
-    tiny = (sigmoid(maps[conventions.TINY]) > threshold).astype(np.uint8)
+    tiny = (sigmoid(maps[encoding.TINY]) > threshold).astype(np.uint8)
     # One or two stray cells are grain.
     _, numbers, extents, _ = cv2.connectedComponentsWithStats(tiny)
     tiny &= extents[numbers, cv2.CC_STAT_AREA] >= 4

@@ -7,8 +7,8 @@ from numpy.random import Generator
 
 from textspot import geometry
 from textspot.datasets.labels import Sample
+from textspot.datasets.synthetic.assets import Assets
 from textspot.datasets.synthetic.fonts import Font
-from textspot.datasets.synthetic.kit import Kit
 from textspot.datasets.synthetic.scenes import SceneStyle, render_scene
 from textspot.recognise.bof import bag, decoding
 from textspot.recognise.bof.classifier import ALPHABET, NOT_A_CHARACTER, CharacterClassifier
@@ -38,10 +38,10 @@ def rendered(
 ) -> Arrays:
     """The characters of `count` rendered scenes, and windows on their bare ground."""
     rng = np.random.default_rng(seed)
-    kit = Kit(fonts, [sample.pixels() for sample in grounds], words=words)
+    assets = Assets(fonts, [sample.pixels() for sample in grounds], words=words)
     rows, texts = [], []
     for _ in range(count):
-        scene = render_scene(rng, kit, *_SCENE_SIZE, _STYLE)
+        scene = render_scene(rng, assets, *_SCENE_SIZE, _STYLE)
         for label in scene.labels:
             slices = _slices(scene.image, _jittered(rng, np.array(label.polygon)))
             corners = slices.strip.from_image(np.array([char.polygon for char in label.chars]))

@@ -210,5 +210,5 @@ def _char(chances: np.ndarray, char: int, quad: np.ndarray) -> Char:
         text=ALPHABET[char],
         polygon=as_polygon(quad),
         score=float(chances[char]),
-        rivals=tuple(rival for rival in rivals[:_RIVALS] if rival[1] > 0.001),
+        alternatives=tuple(rival for rival in rivals[:_RIVALS] if rival[1] > 0.001),
     )

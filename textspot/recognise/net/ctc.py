@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textspot.nets.conventions import SPECIAL_CLASSES
+from textspot.nets.encoding import SPECIAL_CLASSES
 
 _BLANK, _SPACE = 0, 1
-_RIVALS = 4
-_LEAST_RIVAL = 1e-3
+_ALTERNATIVES = 4
+_LEAST_ALTERNATIVE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Symbol:
     text: str
     place: float
     probability: float
-    rivals: tuple[tuple[str, float], ...]
+    alternatives: tuple[tuple[str, float], ...]
     # The probabilities that a space follows, and that no other character was missed before the next.
     space: float
     completeness: float
@@ -47,14 +47,16 @@ def decode(probabilities: np.ndarray, classes: str, places: np.ndarray) -> list[
         # Likewise, a character that is spread over two columns is surer than either column says.
         anywhere = 1 - np.prod(1 - probabilities[max(start - 1, 0) : end + 1, own])
         others = [
-            other for other in np.argsort(-peak)[: _RIVALS + 1] if other != own and peak[other] > _LEAST_RIVAL
+            other
+            for other in np.argsort(-peak)[: _ALTERNATIVES + 1]
+            if other != own and peak[other] > _LEAST_ALTERNATIVE
         ]
         symbols.append(
             Symbol(
                 text=classes[own],
                 place=float(places[start:end].mean()),
                 probability=float(min(anywhere, peak[own] + peak[_BLANK], 1)),
-                rivals=tuple(
+                alternatives=tuple(
                     (classes[other], float(peak[other])) for other in others if other >= len(SPECIAL_CLASSES)
                 ),
                 space=float(1 - np.prod(1 - probabilities[end:following, _SPACE])),
@@ -69,6 +71,6 @@ def probability(symbols: Sequence[Symbol]) -> float:
     return math.prod(symbol.probability * symbol.completeness for symbol in symbols)
 
 
-def certainty(symbols: Sequence[Symbol]) -> float:
+def confidence(symbols: Sequence[Symbol]) -> float:
     """The geometric mean for a character, which does not hold a word's length against it."""
     return probability(symbols) ** (1 / len(symbols)) if symbols else 0.0

@@ -1,4 +1,4 @@
-"""Read each run the right way up, and look again where it is doubtful."""
+"""Read each line the right way up, and read again where it is doubtful."""
 
 import math
 from collections.abc import Sequence
@@ -9,29 +9,29 @@ import cv2
 import numpy as np
 
 from textspot import geometry
-from textspot.nets import conventions
-from textspot.nets.conventions import SIDE_MARGIN, STRIDE
+from textspot.nets import encoding
+from textspot.nets.encoding import SIDE_MARGIN, STRIDE
 from textspot.nets.runtime import Network
 from textspot.protocols import LocatedWord
-from textspot.recognise.net.ctc import Symbol, certainty, decode
-from textspot.recognise.net.runs import Run, straight_runs
-from textspot.recognise.net.words import WordRules, words_of
+from textspot.recognise.net.ctc import Symbol, confidence, decode
+from textspot.recognise.net.text_lines import TextLine, text_lines
+from textspot.recognise.net.word_splitting import WordRules, words_of
 from textspot.scene import Word
 from textspot.stages import Arrays
 
 # Wider patches are squeezed, which bounds the memory. This is a line of about six hundred characters.
 _MAX_PATCH_WIDTH = 8192
 
-# Other looks at doubtful text: its top and bottom in heights of the run, and whether as a negative.
-_OTHER_LOOKS = ((-0.1, 1.02, True), (-0.02, 1.1, False), (0.05, 0.95, True))
-# Columns each side of a doubtful character that those looks vote on, and as many again that they see.
+# Other views at doubtful text: its top and bottom in heights of the line, and whether as a negative.
+_TEST_TIME_AUGMENTATIONS = ((-0.1, 1.02, True), (-0.02, 1.1, False), (0.05, 0.95, True))
+# Columns each side of a doubtful character that those views vote on, and as many again that they see.
 _CONTEXT = 12
 
 
 class _Reading(NamedTuple):
     """`probabilities` has a row for each column of the strip `quad`, and `places` says where each lies."""
 
-    run: Run
+    line: TextLine
     quad: np.ndarray
     places: np.ndarray
     probabilities: np.ndarray
@@ -40,14 +40,14 @@ class _Reading(NamedTuple):
 
 @dataclass(frozen=True)
 class ReaderSettings:
-    # A run less certain than this is tried upside down too, which must be `turn_margin` better to win.
+    # A line less certain than this is tried upside down too, which must be `turn_margin` better to win.
     sure_way_up: float = 0.8
     turn_margin: float = 0.15
-    # Heights added at each end of a run, where a detector's box may stop short of a full stop or bracket.
+    # Heights added at each end of a line, where a detector's box may stop short of a full stop or bracket.
     # Prose ends in such marks far more often than a word on a sign does.
     spare: float = 0.05
     spare_in_prose: float = 0.18
-    # A character less likely than this gets the other looks.
+    # A character less likely than this gets the other views.
     sure_character: float = 0.8
     words: WordRules = field(default_factory=WordRules)
 
@@ -55,37 +55,39 @@ class ReaderSettings:
 class NetReader:
     def __init__(self, weights: Arrays, settings: ReaderSettings | None = None) -> None:
         self._network = Network(weights["graph"])
-        self.classes = conventions.SPECIAL_CLASSES + "".join(map(chr, weights["alphabet"]))
+        self.classes = encoding.SPECIAL_CLASSES + "".join(map(chr, weights["alphabet"]))
         self.settings = settings or ReaderSettings()
 
     def read(self, image: np.ndarray, words: Sequence[LocatedWord]) -> list[Word]:
-        readings = [self._either_way_up(image, run) for run in straight_runs(words)]
+        readings = [self._either_way_up(image, line) for line in text_lines(words)]
         return [
             word
             for reading in self._with_the_majority(image, readings)
-            for word in words_of(reading.run, self._reconsidered(image, reading), self.settings.words)
+            for word in words_of(
+                reading.line, self._with_test_time_augmentation(image, reading), self.settings.words
+            )
         ]
 
-    def _reading(self, image: np.ndarray, run: Run) -> _Reading:
-        length, height = geometry.size_of(run.quad)
-        spare = self.settings.spare_in_prose if len(run.words) > 3 else self.settings.spare
+    def _reading(self, image: np.ndarray, line: TextLine) -> _Reading:
+        length, height = geometry.size_of(line.quad)
+        spare = self.settings.spare_in_prose if len(line.words) > 3 else self.settings.spare
         spare *= height / max(length, height, 1e-6)
-        quad = geometry.portion(run.quad, -spare, 1 + spare)
-        width = STRIDE * round(min(conventions.patch_width(quad), _MAX_PATCH_WIDTH) / STRIDE)
-        probabilities = self._probabilities(conventions.word_patch(image, quad, width))
-        start, end = quad[[0, 3]].mean(0) @ run.along, quad[[1, 2]].mean(0) @ run.along
+        quad = geometry.portion(line.quad, -spare, 1 + spare)
+        width = STRIDE * round(min(encoding.patch_width(quad), _MAX_PATCH_WIDTH) / STRIDE)
+        probabilities = self._probabilities(encoding.word_patch(image, quad, width))
+        start, end = quad[[0, 3]].mean(0) @ line.along, quad[[1, 2]].mean(0) @ line.along
         shares = (np.arange(0.5, width, STRIDE) - SIDE_MARGIN) / (width - 2 * SIDE_MARGIN)
         places = start + shares * (end - start)
-        return _Reading(run, quad, places, probabilities, decode(probabilities, self.classes, places))
+        return _Reading(line, quad, places, probabilities, decode(probabilities, self.classes, places))
 
     def _probabilities(self, patch: np.ndarray) -> np.ndarray:
-        light = conventions.standardised(cv2.LUT(patch, conventions.LOG_LIGHT))
-        scores = self._network(light[None])[:, 0].T
+        intensity = encoding.standardised(cv2.LUT(patch, encoding.LOG_INTENSITY))
+        scores = self._network(intensity[None])[:, 0].T
         odds = np.exp(scores - scores.max(1, keepdims=True))
         return odds / odds.sum(1, keepdims=True)
 
-    def _reconsidered(self, image: np.ndarray, reading: _Reading) -> list[Symbol]:
-        """The mean of several looks, whose columns lie alike, errs less than any one."""
+    def _with_test_time_augmentation(self, image: np.ndarray, reading: _Reading) -> list[Symbol]:
+        """The mean of several views, whose columns lie alike, errs less than any one."""
         _, quad, places, probabilities, symbols = reading
         sure = self.settings.sure_character
         doubtful = [symbol.place for symbol in symbols if symbol.probability * symbol.completeness < sure]
@@ -93,44 +95,44 @@ class NetReader:
             return symbols
         first, last = np.searchsorted(places, [doubtful[0], doubtful[-1]]).tolist()
         start, end = max(first - 2 * _CONTEXT, 0), last + 2 * _CONTEXT
-        looks = [probabilities[start:end]]
-        for top, bottom, is_negative in _OTHER_LOOKS:
+        views = [probabilities[start:end]]
+        for top, bottom, is_negative in _TEST_TIME_AUGMENTATIONS:
             strip = geometry.portion(quad, 0, 1, top, bottom)
-            patch = conventions.word_patch(image, strip, STRIDE * len(places))[
-                :, STRIDE * start : STRIDE * end
-            ]
-            looks.append(self._probabilities(255 - patch if is_negative else patch))
+            patch = encoding.word_patch(image, strip, STRIDE * len(places))[:, STRIDE * start : STRIDE * end]
+            views.append(self._probabilities(255 - patch if is_negative else patch))
         voted, mean = slice(max(first - _CONTEXT, 0), last + _CONTEXT), probabilities.copy()
-        mean[voted] = np.mean(looks, 0)[voted.start - start : voted.stop - start]
+        mean[voted] = np.mean(views, 0)[voted.start - start : voted.stop - start]
         return decode(mean, self.classes, places)
 
-    def _either_way_up(self, image: np.ndarray, run: Run) -> _Reading:
-        reading = self._reading(image, run)
-        if (fit := _fit(reading)) >= self.settings.sure_way_up or max(word.score for word in run.words) < 0.5:
+    def _either_way_up(self, image: np.ndarray, line: TextLine) -> _Reading:
+        reading = self._reading(image, line)
+        if (fit := _fit(reading)) >= self.settings.sure_way_up or max(
+            word.score for word in line.words
+        ) < 0.5:
             return reading
-        turned = self._reading(image, run.turned_over())
+        turned = self._reading(image, line.turned_over())
         return turned if _fit(turned) > max(fit + self.settings.turn_margin, 0.7) else reading
 
     def _with_the_majority(self, image: np.ndarray, readings: list[_Reading]) -> list[_Reading]:
         """Words such as NO and 96 read well both ways up: they follow the rest of the text."""
-        votes = [len(each.symbols) * certainty(each.symbols) * each.run.along for each in readings]
+        votes = [len(each.symbols) * confidence(each.symbols) * each.line.along for each in readings]
         # With nothing else to go by, text is upright.
         majority = sum(votes, np.array([3.0, 0.0]))
         settled = []
         for reading, vote in zip(readings, votes, strict=True):
             others = majority - vote
-            if reading.run.along @ others < -0.7 * math.hypot(*others):
-                turned = self._reading(image, reading.run.turned_over())
+            if reading.line.along @ others < -0.7 * math.hypot(*others):
+                turned = self._reading(image, reading.line.turned_over())
                 reading = turned if _fit(turned) >= _fit(reading) - 0.1 else reading
             settled.append(reading)
         return settled
 
 
 def _fit(reading: _Reading) -> float:
-    """A reading's certainty, discounted if it has far too few characters for its length."""
-    run, symbols = reading.run, reading.symbols
+    """A reading's confidence, discounted if it has far too few characters for its length."""
+    line, symbols = reading.line, reading.symbols
     inked = sum(
         length / max(height, 1e-6)
-        for length, height in (geometry.size_of(word.polygon) for word in run.words)
+        for length, height in (geometry.size_of(word.polygon) for word in line.words)
     )
-    return certainty(symbols) * min(2.2 * len(symbols) / max(inked, 1e-6), 1)
+    return confidence(symbols) * min(2.2 * len(symbols) / max(inked, 1e-6), 1)

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from textspot.nets import conventions
+from textspot.nets import encoding
 from textspot.stages import Arrays, Checkpoint
 from textspot.threads import usable_cores
 
@@ -38,8 +38,8 @@ def gather_pixels(
     return joined
 
 
-def log_light(images: Tensor) -> Tensor:
-    return torch.from_numpy(conventions.LOG_LIGHT).to(images.device, non_blocking=True)[images.int()]
+def log_intensity(images: Tensor) -> Tensor:
+    return torch.from_numpy(encoding.LOG_INTENSITY).to(images.device, non_blocking=True)[images.int()]
 
 
 def share_of_real(real: int, views: int, draws: int, most: float) -> float:
@@ -54,7 +54,7 @@ def load_weights(net: nn.Module, weights: Mapping[str, Tensor]) -> None:
     net.load_state_dict({**counters, **weights})
 
 
-def chance_at(seed: int, step: int) -> np.random.Generator:
+def rng_at(seed: int, step: int) -> np.random.Generator:
     """Seed PyTorch too. Each step has its own seed, so a resumed run goes on as it would have."""
     rng = np.random.default_rng([seed, step])
     torch.manual_seed(int(rng.integers(2**31)))
@@ -96,7 +96,7 @@ def fit(
             net.train(step < settled_from)
         for group in optimiser.param_groups:
             group["lr"] = peak * min((step + 1) / min(300, 0.1 * steps + 1), (1 - step / steps) / 0.85, 1)
-        loss = loss_of(forward, chance_at(seed, step))
+        loss = loss_of(forward, rng_at(seed, step))
         optimiser.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(kernels + others, 2.0)

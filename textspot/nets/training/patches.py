@@ -8,11 +8,11 @@ from numpy.random import Generator
 
 from textspot import geometry
 from textspot.datasets.labels import Sample
-from textspot.datasets.synthetic import Kit
-from textspot.datasets.synthetic.chance import whole
+from textspot.datasets.synthetic import Assets
 from textspot.datasets.synthetic.fonts import Font
-from textspot.datasets.synthetic.words import RenderedWord, render_non_word, render_word
-from textspot.nets.conventions import (
+from textspot.datasets.synthetic.sampling import integer
+from textspot.datasets.synthetic.word_images import RenderedWord, render_non_word, render_word
+from textspot.nets.encoding import (
     PATCH_HEIGHT,
     SPECIAL_CLASSES,
     STRIDE,
@@ -20,7 +20,7 @@ from textspot.nets.conventions import (
     patch_width,
     word_patch,
 )
-from textspot.nets.tiles import all_photos
+from textspot.nets.training.tiles import all_photos
 from textspot.stages import Arrays
 
 # Each patch is stretched to the nearest of these, so a batch needs no padding.
@@ -46,13 +46,13 @@ def render_patches(
     seed: Sequence[int],
     count: int,
     fonts: Sequence[Font],
-    grounds: Sequence[Arrays],
+    backgrounds: Sequence[Arrays],
     alphabet: str,
     words: Sequence[str],
 ) -> Arrays:
     rng = np.random.default_rng(seed)
-    kit = Kit(fonts, all_photos(grounds), alphabet, words)
-    return _by_width(rng, (_rendered_example(rng, kit) for _ in range(count)), alphabet)
+    assets = Assets(fonts, all_photos(backgrounds), alphabet, words)
+    return _by_width(rng, (_rendered_example(rng, assets) for _ in range(count)), alphabet)
 
 
 def cut_patches(seed: Sequence[int], samples: Sequence[Sample], alphabet: str) -> Arrays:
@@ -60,12 +60,12 @@ def cut_patches(seed: Sequence[int], samples: Sequence[Sample], alphabet: str) -
     return _by_width(np.random.default_rng(seed), _labelled_examples(samples), alphabet)
 
 
-def _rendered_example(rng: Generator, kit: Kit) -> Example:
+def _rendered_example(rng: Generator, assets: Assets) -> Example:
     kind = rng.random()
     if kind < 0.045:
-        word = render_non_word(rng, kit)
+        word = render_non_word(rng, assets)
     else:
-        word = render_word(rng, kit, foreign=kind < 0.085, plate=kind > 0.94)
+        word = render_word(rng, assets, foreign=kind < 0.085, plate=kind > 0.94)
     text = word.text if word.readable else UNREADABLE * len(word.text)
     if rng.random() < 0.15:
         word = _cut_out(rng, word)
@@ -78,8 +78,8 @@ def _rendered_example(rng: Generator, kit: Kit) -> Example:
 def _cut_out(rng: Generator, word: RenderedWord) -> RenderedWord:
     """As a user crops a word: tightly or loosely, with nothing known beyond the edge."""
     (left, top), (right, bottom) = word.box[0].astype(int), np.ceil(word.box[2]).astype(int)
-    most = whole(rng, 0, min(left, top))
-    a, b, c, d = (whole(rng, most // 2, most) for _ in range(4))
+    most = integer(rng, 0, min(left, top))
+    a, b, c, d = (integer(rng, most // 2, most) for _ in range(4))
     image = np.ascontiguousarray(word.image[top - a : bottom + b, left - c : right + d])
     return RenderedWord(image, geometry.upright_box(0, 0, *image.shape[1::-1]), word.text, word.readable)
 

@@ -14,7 +14,7 @@ def pick(rng: Generator, choices: Sequence[T]) -> T:
     return choices[int(rng.random() * len(choices))]
 
 
-def whole(rng: Generator, low: int, high: int) -> int:
+def integer(rng: Generator, low: int, high: int) -> int:
     """From `low` to `high`, both included."""
     return low + int(rng.random() * (high - low + 1))
 

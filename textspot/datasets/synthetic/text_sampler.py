@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from spellchecker import SpellChecker
 
-from textspot.datasets.synthetic.chance import pick, whole
+from textspot.datasets.synthetic.sampling import integer, pick
 
 _ACCENTED = "àáâãäåæçèéêëìíîïñòóôõöøùúûüýÿœ"
 LATIN = string.digits + string.ascii_letters + string.punctuation
@@ -60,7 +60,7 @@ _OTHER_SCRIPTS = [(0xAC00, 0xD7A3), (0x3041, 0x30F6), (0x05D0, 0x05EA), (0xFE8D,
 def token(rng: Generator, alphabet: str, words: Sequence[str], case: str, joiners: float = 0.0) -> str:
     """Some text without spaces, all of it in `alphabet`.
 
-    `case` is "upper", "title" or "lower", and `joiners` the chance of a very short word or a lone mark.
+    `case` is "upper", "title" or "lower", and `joiners` the probability of a very short word or a lone mark.
     """
     for _ in range(20):
         if rng.random() < joiners:
@@ -87,7 +87,7 @@ def with_other_digits(rng: Generator, tokens: Sequence[str]) -> list[str]:
 
 def pictogram(rng: Generator) -> str:
     """An arrow, shape or symbol: drawn like a letter, but not text."""
-    return chr(whole(rng, *pick(rng, _PICTOGRAMS)))
+    return chr(integer(rng, *pick(rng, _PICTOGRAMS)))
 
 
 def plate_groups(rng: Generator) -> list[str]:
@@ -95,14 +95,14 @@ def plate_groups(rng: Generator) -> list[str]:
 
 
 def foreign_token(rng: Generator) -> str:
-    count = whole(rng, 2, 9)
+    count = integer(rng, 2, 9)
     if rng.random() < 0.75:
         # These rows of GB 2312 hold the Chinese characters in everyday use.
-        return b"".join(bytes((whole(rng, 0xB0, 0xD6), whole(rng, 0xA1, 0xFE))) for _ in range(count)).decode(
-            "gb2312"
-        )
+        return b"".join(
+            bytes((integer(rng, 0xB0, 0xD6), integer(rng, 0xA1, 0xFE))) for _ in range(count)
+        ).decode("gb2312")
     first, last = pick(rng, _OTHER_SCRIPTS)
-    return "".join(chr(whole(rng, first, last)) for _ in range(count))
+    return "".join(chr(integer(rng, first, last)) for _ in range(count))
 
 
 def _any_token(rng: Generator, alphabet: str, words: Sequence[str], case: str) -> str:
@@ -118,7 +118,7 @@ def _any_token(rng: Generator, alphabet: str, words: Sequence[str], case: str) -
     elif kind < 0.39:
         # Halves of two words make a likely name, so that the reader cannot lean on a word list.
         head, tail = _word(rng, words), _word(rng, words)
-        text = head[: whole(rng, 2, 5)] + tail[-whole(rng, 2, 5) :]
+        text = head[: integer(rng, 2, 5)] + tail[-integer(rng, 2, 5) :]
     elif kind < 0.47 and not words:
         text = _accented_word(rng)
     else:
@@ -130,7 +130,7 @@ def _any_token(rng: Generator, alphabet: str, words: Sequence[str], case: str) -
 
 
 def _scramble(rng: Generator, characters: Sequence[str], shortest: int, longest: int) -> str:
-    return "".join(pick(rng, characters) for _ in range(whole(rng, shortest, longest)))
+    return "".join(pick(rng, characters) for _ in range(integer(rng, shortest, longest)))
 
 
 def _filled_form(rng: Generator, words: Sequence[str]) -> str:
@@ -153,7 +153,7 @@ def _accented_word(rng: Generator) -> str:
     if rng.random() < 0.85:
         return _common_word(rng, pick(rng, _ACCENTED_LANGUAGES))
     word = _common_word(rng, "en")
-    place = whole(rng, 0, len(word) - 1)
+    place = integer(rng, 0, len(word) - 1)
     return word[:place] + pick(rng, _ACCENTED) + word[place + 1 :]
 
 

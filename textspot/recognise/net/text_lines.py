@@ -12,7 +12,7 @@ import numpy as np
 from textspot import geometry, layout
 from textspot.protocols import LocatedWord
 
-# A run is at most this much taller than its tallest word, or its letters would be too small to read.
+# A line is at most this much taller than its tallest word, or its letters would be too small to read.
 _MAX_SPREAD = 1.35
 # In heights: room for a dash between two wide spaces.
 _MAX_GAP = 2.4
@@ -21,7 +21,7 @@ _SHORT = 1.6
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class TextLine:
     words: tuple[LocatedWord, ...]
 
     @cached_property
@@ -36,7 +36,7 @@ class Run:
 
     @cached_property
     def boxes(self) -> np.ndarray:
-        """Each word's start, top, end and bottom, along and down the run."""
+        """Each word's start, top, end and bottom, along and down the line."""
         corners = np.array([word.polygon for word in self.words]) @ geometry.text_axes(self.along).T
         return np.hstack([corners.min(1), corners.max(1)])
 
@@ -45,25 +45,25 @@ class Run:
         return float(np.ptp(self.boxes[:, 1::2]))
 
     def word_at(self, place: float) -> int:
-        """The number of the word nearest to a place along the run."""
+        """The number of the word nearest to a place along the line."""
         return int(np.maximum(self.boxes[:, 0] - place, place - self.boxes[:, 2]).argmin())
 
-    def turned_over(self) -> "Run":
-        return Run(tuple(_turned_over(word) for word in reversed(self.words)))
+    def turned_over(self) -> "TextLine":
+        return TextLine(tuple(_turned_over(word) for word in reversed(self.words)))
 
 
-def straight_runs(words: Sequence[LocatedWord]) -> Iterator[Run]:
+def text_lines(words: Sequence[LocatedWord]) -> Iterator[TextLine]:
     words = _aligned(words)
     for chain in layout.chains(np.array([word.polygon for word in words]).reshape(-1, 4, 2), _MAX_GAP):
-        run = Run((words[chain[0]],))
+        line = TextLine((words[chain[0]],))
         for index in chain[1:]:
-            longer = Run((*run.words, words[index]))
+            longer = TextLine((*line.words, words[index]))
             if longer.height <= _MAX_SPREAD * max(geometry.size_of(word.polygon)[1] for word in longer.words):
-                run = longer
+                line = longer
             else:
-                yield run
-                run = Run((words[index],))
-        yield run
+                yield line
+                line = TextLine((words[index],))
+        yield line
 
 
 def _aligned(words: Sequence[LocatedWord]) -> list[LocatedWord]:

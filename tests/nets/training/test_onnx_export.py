@@ -27,13 +27,13 @@ def used_net(kind, shape):
 
 @pytest.mark.parametrize(("kind", "shape"), [("DetectorNet", (3, 128, 192)), ("ReaderNet", (1, 32, 200))])
 def test_the_graph_and_its_weights_answer_as_the_network_does(kind, shape):
-    from textspot.nets import fitting, graph
+    from textspot.nets.training import onnx_export, trainer
 
     net, examples = used_net(kind, shape)
-    exact, rounded = net(examples[:1])[0].numpy(), graph.to_graph(net, examples)
+    exact, rounded = net(examples[:1])[0].numpy(), onnx_export.export_graph(net, examples)
     assert np.std(Network(rounded)(examples[0].numpy()) - exact) < 0.15 * exact.std()
     again = type(net)(5).eval().requires_grad_(False)
-    fitting.load_weights(again, graph.weights_of(rounded))
+    trainer.load_weights(again, onnx_export.weights_of(rounded))
     assert np.std(again(examples[:1])[0].numpy() - exact) < 0.1 * exact.std()
 
 
@@ -41,15 +41,15 @@ def test_passing_errors_on_beats_rounding_each_weight_alone():
     import torch
     from torch.nn.functional import conv2d
 
-    from textspot.nets.rounding import rounded_weights
+    from textspot.nets.training.quantization import quantized_weights
 
     torch.manual_seed(0)
     conv = torch.nn.Conv2d(8, 8, 3, bias=False).requires_grad_(False)
     inputs = torch.rand(4, 8, 20, 20) + 3 * torch.rand(4, 1, 20, 20)
-    levels, steps = rounded_weights(conv, inputs)
+    quantized, weight_scales = quantized_weights(conv, inputs)
     errors = [
-        conv2d(inputs, whole * steps - conv.weight).square().mean()
-        for whole in (levels, (conv.weight / steps).round())
+        conv2d(inputs, whole * weight_scales - conv.weight).square().mean()
+        for whole in (quantized, (conv.weight / weight_scales).round())
     ]
     assert errors[0] < errors[1] / 2
 

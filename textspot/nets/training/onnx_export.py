@@ -10,15 +10,15 @@ from onnx import helper, numpy_helper
 from torch import Tensor, fx, nn
 from torch.nn import functional
 
-from textspot.nets import rounding
 from textspot.nets.architecture import Block, Stem
+from textspot.nets.training import quantization
 
 _CONTRIBUTED = "com.microsoft"
 _REPEATING = {"mode": "nearest", "coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
 
 
-def to_graph(net: nn.Module, examples: Tensor) -> np.ndarray:
-    """`examples` is a batch of typical inputs, which the rounding is fitted to."""
+def export_graph(net: nn.Module, examples: Tensor) -> np.ndarray:
+    """`examples` is a batch of typical inputs, which the quantization is fitted to."""
     net = net.cpu().to(memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
     writer = _Writer(net, graph=_BlockTracer().trace(net))
     with torch.no_grad():
@@ -52,11 +52,11 @@ class _BlockTracer(fx.Tracer):
         return isinstance(module, Block | Stem | nn.Conv2d)
 
 
-class _Bytes(NamedTuple):
-    """The graph's names for a tensor of bytes, its step and its zero; and the step's value."""
+class _QuantizedTensor(NamedTuple):
+    """The graph's names for a tensor of bytes, its scale and its zero; and the scale's value."""
 
     names: list[str]
-    step: float
+    scale: float
 
 
 class _Writer(fx.Interpreter):
@@ -70,7 +70,7 @@ class _Writer(fx.Interpreter):
         self.extra_traceback = False
         self.nodes: list[onnx.NodeProto] = []
         self.tensors: dict[str, onnx.TensorProto] = {}
-        self._bytes: dict[fx.Node, _Bytes] = {}
+        self._bytes: dict[fx.Node, _QuantizedTensor] = {}
 
     def run_node(self, node: fx.Node) -> Any:
         values = super().run_node(node)
@@ -83,7 +83,7 @@ class _Writer(fx.Interpreter):
         elif isinstance(layer, nn.Conv2d):
             self._head(node, layer, sources[0])
         elif node.target is operator.add:
-            total = self._in_bytes(node, rounding.output_step(values))
+            total = self._quantized_as(node, quantization.output_scale(values))
             inputs = [*sources[0].names, *sources[1].names, *total.names[1:]]
             self._write("QLinearAdd", inputs, node.name, domain=_CONTRIBUTED)
         elif node.target is functional.interpolate:
@@ -103,41 +103,48 @@ class _Writer(fx.Interpreter):
         inputs = ["light", weights, self.constant(f"{node.name}:bias", bias)]
         filtered = self._write("Conv", inputs, f"{node.name}:filtered", **_geometry(stem.conv))
         saturated = self._write("Tanh", [filtered], f"{node.name}:saturated")
-        self._write("QuantizeLinear", [saturated, *self._in_bytes(node, 1 / 127, 128).names[1:]], node.name)
+        self._write(
+            "QuantizeLinear", [saturated, *self._quantized_as(node, 1 / 127, 128).names[1:]], node.name
+        )
 
-    def _block(self, node: fx.Node, block: Block, source: _Bytes, values: Tensor) -> None:
+    def _block(self, node: fx.Node, block: Block, source: _QuantizedTensor, values: Tensor) -> None:
         conv, norm, _ = block
         assert isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d)
-        levels, steps = rounding.rounded_weights(conv, self.env[node.all_input_nodes[0]])
+        quantized, weight_scales = quantization.quantized_weights(conv, self.env[node.all_input_nodes[0]])
         gain, bias = _folded(norm)
         signs = torch.where(gain < 0, -1, 1).to(torch.int8)[:, None, None, None]
         # A channel that has all but died must still hold its bias in 32 bits.
-        scales = torch.maximum(steps.flatten() * gain.abs(), (bias.abs() + 1e-9) / source.step / 2**30)
-        self.constant(f"{node.target}.0.weight:step", steps * signs)
+        scales = torch.maximum(
+            weight_scales.flatten() * gain.abs(), (bias.abs() + 1e-9) / source.scale / 2**30
+        )
+        self.constant(f"{node.target}.0.weight:step", weight_scales * signs)
         inputs = [
             *source.names,
-            self.constant(f"{node.target}.0.weight:levels", levels * signs),
+            self.constant(f"{node.target}.0.weight:levels", quantized * signs),
             self.constant(f"{node.name}:scales", scales),
-            self.constant(f"{node.name}:centres", np.zeros(len(scales), np.int8)),
+            self.constant(f"{node.name}:zero_points", np.zeros(len(scales), np.int8)),
             # Bytes stop at zero, which is the ReLU.
-            *self._in_bytes(node, rounding.output_step(values)).names[1:],
-            self.constant(f"{node.name}:bias", (bias / scales / source.step).round(), np.int32),
+            *self._quantized_as(node, quantization.output_scale(values)).names[1:],
+            self.constant(f"{node.name}:bias", (bias / scales / source.scale).round(), np.int32),
         ]
         self._write("QLinearConv", inputs, node.name, **_geometry(conv))
 
-    def _enlargement(self, node: fx.Node, source: _Bytes) -> None:
+    def _enlargement(self, node: fx.Node, source: _QuantizedTensor) -> None:
         factors = self.constant(f"{node.name}:factors", [1, 1, *[node.kwargs["scale_factor"]] * 2], "f")
         self._write("Resize", [source.names[0], "", factors], node.name, **_REPEATING)
-        self._bytes[node] = _Bytes([node.name, *source.names[1:]], source.step)
+        self._bytes[node] = _QuantizedTensor([node.name, *source.names[1:]], source.scale)
 
-    def _head(self, node: fx.Node, head: nn.Conv2d, source: _Bytes) -> None:
+    def _head(self, node: fx.Node, head: nn.Conv2d, source: _QuantizedTensor) -> None:
         features = self._write("DequantizeLinear", source.names, f"{node.name}:features")
         weights = [self.constant(f"{node.target}.{key}", value) for key, value in head.state_dict().items()]
         self._write("Conv", [features, *weights], node.name)
 
-    def _in_bytes(self, node: fx.Node, step: float, zero: int = 0) -> _Bytes:
-        names = [self.constant(f"{node.name}:step", step, "f"), self.constant(f"{node.name}:zero", zero, "B")]
-        self._bytes[node] = _Bytes([node.name, *names], step)
+    def _quantized_as(self, node: fx.Node, scale: float, zero_point: int = 0) -> _QuantizedTensor:
+        names = [
+            self.constant(f"{node.name}:step", scale, "f"),
+            self.constant(f"{node.name}:zero", zero_point, "B"),
+        ]
+        self._bytes[node] = _QuantizedTensor([node.name, *names], scale)
         return self._bytes[node]
 
     def _write(self, operation: str, inputs: list[str], output: str, **attributes: Any) -> str:

@@ -8,11 +8,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from textspot.nets import conventions as maps
-from textspot.nets import fitting, graph
+from textspot.nets import encoding as maps
 from textspot.nets.architecture import DetectorNet
-from textspot.nets.augment import degrade, sometimes, uniform
-from textspot.nets.tiles import IGNORED, TILE, WORD
+from textspot.nets.training import onnx_export, trainer
+from textspot.nets.training.augmentation import degrade, sometimes, uniform
+from textspot.nets.training.tiles import IGNORED, TILE, WORD
 from textspot.stages import Arrays, Checkpoint
 
 # Crops in one batch, and their side.
@@ -36,11 +36,11 @@ def fit_detector(
     torch.nn.init.normal_(net.head.weight, std=0.01)
     net.state_dict()["head.bias"][[maps.CORE, maps.TINY]] = -3.0
     if start is not None:
-        fitting.load_weights(net, graph.weights_of(start["graph"]))
-    device = fitting.best_device()
+        trainer.load_weights(net, onnx_export.weights_of(start["graph"]))
+    device = trainer.best_device()
     groups = [*rendered, *real]
     counts = [len(group["roles"]) for group in groups]
-    images = fitting.gather_pixels(groups, "images", counts, (TILE, TILE, 3))
+    images = trainer.gather_pixels(groups, "images", counts, (TILE, TILE, 3))
     quads, roles = (
         torch.tensor(np.concatenate([group[name] for group in groups]), device=device)
         for name in ("quads", "roles")
@@ -48,22 +48,22 @@ def fit_detector(
     real_count = sum(counts[len(rendered) :])
     rendered_count = len(roles) - real_count
     size, side = _BATCHES[device.type]
-    share = fitting.share_of_real(real_count, _VIEWS_OF_A_REAL_TILE, steps * size, 0.35)
+    share = trainer.share_of_real(real_count, _VIEWS_OF_A_REAL_TILE, steps * size, 0.35)
 
     def draw(rng: np.random.Generator, size: int, side: int) -> tuple[Tensor, Tensor, Tensor]:
         from_real = rendered_count + rng.integers(max(real_count, 1), size=size)
         drawn = np.where(rng.random(size) < share, from_real, rng.integers(rendered_count, size=size))
         rows = torch.from_numpy(drawn).to(device, non_blocking=True)
         crops, corners = _crop(images[rows], quads[rows], side)
-        return fitting.log_light(degrade(crops, feature_size=96, max_blur=1.8)), corners, roles[rows]
+        return trainer.log_intensity(degrade(crops, feature_size=96, max_blur=1.8)), corners, roles[rows]
 
-    def loss_of(forward: fitting.Forward, rng: np.random.Generator) -> Tensor:
-        light, *words = draw(rng, size, side)
-        return loss_against(forward(light), *words)
+    def loss_of(forward: trainer.Forward, rng: np.random.Generator) -> Tensor:
+        intensity, *words = draw(rng, size, side)
+        return loss_against(forward(intensity), *words)
 
-    fitting.fit(net, loss_of, steps=steps, seed=seed, continuing=start is not None, checkpoint=checkpoint)
-    examples, _, _ = draw(fitting.chance_at(seed, steps), min(len(roles), _ROUNDING_CROPS), 384)
-    return {"graph": graph.to_graph(net, examples)}
+    trainer.fit(net, loss_of, steps=steps, seed=seed, continuing=start is not None, checkpoint=checkpoint)
+    examples, _, _ = draw(trainer.rng_at(seed, steps), min(len(roles), _ROUNDING_CROPS), 384)
+    return {"graph": onnx_export.export_graph(net, examples)}
 
 
 def _crop(tiles: Tensor, quads: Tensor, side: int) -> tuple[Tensor, Tensor]:

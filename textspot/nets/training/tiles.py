@@ -7,9 +7,9 @@ import numpy as np
 
 from textspot import geometry
 from textspot.datasets.labels import Label, Sample
-from textspot.datasets.synthetic import Kit, SceneStyle, camera, render_scene
-from textspot.datasets.synthetic.chance import log_uniform, pick
+from textspot.datasets.synthetic import Assets, SceneStyle, camera, render_scene
 from textspot.datasets.synthetic.fonts import Font
+from textspot.datasets.synthetic.sampling import log_uniform, pick
 from textspot.stages import Arrays
 
 TILE = 512
@@ -21,44 +21,44 @@ DIMENSIONS = {
     "quads": ("tile", "word", "corner", "xy"),
     "roles": ("tile", "word"),
 }
-_GROUND_SIZE = (640, 512)
+_BACKGROUND_SIZE = (640, 512)
 _SIZE_RANGES = [(14, 130)] * 4 + [(9, 50)] * 3 + [(30, 420), (80, 600)] + [(3.5, 30)]
 
 
 def blank_photos(samples: Sequence[Sample]) -> Arrays:
-    """Photos with their text painted out, as grounds for rendered text."""
-    photos = np.zeros((len(samples), *_GROUND_SIZE[::-1], 3), np.uint8)
+    """Photos with their text painted out, as backgrounds for rendered text."""
+    photos = np.zeros((len(samples), *_BACKGROUND_SIZE[::-1], 3), np.uint8)
     for photo, sample in zip(photos, samples, strict=True):
         original = sample.pixels()
-        photo[:] = cv2.resize(original, _GROUND_SIZE, interpolation=cv2.INTER_AREA)
+        photo[:] = cv2.resize(original, _BACKGROUND_SIZE, interpolation=cv2.INTER_AREA)
         inked = np.zeros(photo.shape[:2], np.uint8)
         for label in sample.labels:
             quad = (
                 geometry.portion(geometry.as_quad(label.polygon), -0.03, 1.03, -0.15, 1.15)
-                * _GROUND_SIZE
+                * _BACKGROUND_SIZE
                 / original.shape[1::-1]
             )
             cv2.fillConvexPoly(inked, quad.round().astype(np.int32), 1)
         inked = cv2.dilate(inked, np.ones((9, 9), np.uint8))
         coarse = cv2.inpaint(photo[::4, ::4].copy(), inked[::4, ::4].copy(), 3, cv2.INPAINT_TELEA)
-        np.copyto(photo, cv2.resize(coarse, _GROUND_SIZE), where=inked[..., None] > 0)
+        np.copyto(photo, cv2.resize(coarse, _BACKGROUND_SIZE), where=inked[..., None] > 0)
     return {"photos": photos}
 
 
-def all_photos(grounds: Sequence[Arrays]) -> list[np.ndarray]:
-    return [photo for group in grounds for photo in group["photos"]]
+def all_photos(backgrounds: Sequence[Arrays]) -> list[np.ndarray]:
+    return [photo for group in backgrounds for photo in group["photos"]]
 
 
 def render_tiles(
     seed: Sequence[int],
     count: int,
     fonts: Sequence[Font],
-    grounds: Sequence[Arrays],
+    backgrounds: Sequence[Arrays],
     alphabet: str,
     words: Sequence[str],
 ) -> Arrays:
     rng = np.random.default_rng(seed)
-    kit = Kit(fonts, all_photos(grounds), alphabet, words)
+    assets = Assets(fonts, all_photos(backgrounds), alphabet, words)
     tiles = _empty_tiles(count)
     for index in range(count):
         smallest, largest = pick(rng, _SIZE_RANGES)
@@ -75,7 +75,7 @@ def render_tiles(
             paragraphs=0.2,
             oddities=0.08,
         )
-        scene = render_scene(rng, kit, TILE, TILE, style)
+        scene = render_scene(rng, assets, TILE, TILE, style)
         image = (
             camera.compress(rng, scene.image, log_uniform(rng, 1, 1.5)) if rng.random() < 0.6 else scene.image
         )
@@ -130,7 +130,7 @@ def _put(
         if (quad.max(0) < 0).any() or (quad.min(0) > TILE).any():
             continue
         if slot == MAX_WORDS:
-            # Painted out, since text without a label would be learnt as ground.
+            # Painted out, since text without a label would be learnt as background.
             cv2.fillConvexPoly(tiles["images"][index], quad.round().astype(np.int32), cv2.mean(image))
             continue
         tiles["quads"][index, slot], tiles["roles"][index, slot] = quad, IGNORED if label.ignore else WORD

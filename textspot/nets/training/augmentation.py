@@ -12,47 +12,47 @@ def uniform(like: Tensor, low: float = 0.0, high: float = 1.0) -> Tensor:
     return torch.empty(len(like), 1, 1, 1, device=like.device).uniform_(low, high)
 
 
-def sometimes(like: Tensor, chance: float, low: float, high: float, otherwise: float = 0.0) -> Tensor:
-    return torch.where(uniform(like) < chance, uniform(like, low, high), otherwise)
+def sometimes(like: Tensor, probability: float, low: float, high: float, otherwise: float = 0.0) -> Tensor:
+    return torch.where(uniform(like) < probability, uniform(like, low, high), otherwise)
 
 
 def degrade(images: Tensor, *, feature_size: int, max_blur: float) -> Tensor:
     """Images from 0 to 255, in and out. Shadows and glare change over about `feature_size` pixels."""
-    light = images / 255
-    if light.shape[1] == 3:
-        light = _recolour(light)
-    inverted = (uniform(light) < 0.12).float()
-    light = torch.addcmul(inverted, light.clamp(0, 1), 1 - 2 * inverted)
-    light = light ** sometimes(light, 0.4, -0.5, 0.5).exp()
+    intensity = images / 255
+    if intensity.shape[1] == 3:
+        intensity = _recolour(intensity)
+    inverted = (uniform(intensity) < 0.12).float()
+    intensity = torch.addcmul(inverted, intensity.clamp(0, 1), 1 - 2 * inverted)
+    intensity = intensity ** sometimes(intensity, 0.4, -0.5, 0.5).exp()
 
     # One severe fault at a time: together they leave nothing to read.
-    fault = uniform(light)
+    fault = uniform(intensity)
     shadowed, noisy = fault < 0.22, (fault >= 0.22) & (fault < 0.33)
     faint, blurred = (fault >= 0.33) & (fault < 0.45), (fault >= 0.45) & (fault < 0.58)
-    contrast = torch.where(faint, uniform(light, 0.2, 0.6), sometimes(light, 0.5, 0.7, 1.15, 1.0))
-    light = torch.addcmul((1 - contrast) * uniform(light), light, contrast)
-    glare = (_field(light, feature_size) - 0.5).clamp(0, 1.2) * sometimes(light, 0.15, 0.2, 0.8)
-    light = torch.addcmul(
-        glare, light, (_field(light, 2 * feature_size) * sometimes(light, 0.5, 0, 0.4)).exp()
+    contrast = torch.where(faint, uniform(intensity, 0.2, 0.6), sometimes(intensity, 0.5, 0.7, 1.15, 1.0))
+    intensity = torch.addcmul((1 - contrast) * uniform(intensity), intensity, contrast)
+    glare = (_field(intensity, feature_size) - 0.5).clamp(0, 1.2) * sometimes(intensity, 0.15, 0.2, 0.8)
+    intensity = torch.addcmul(
+        glare, intensity, (_field(intensity, 2 * feature_size) * sometimes(intensity, 0.5, 0, 0.4)).exp()
     )
-    light = _blur(light.clamp(0, 1), torch.where(blurred, max_blur, 0.7) * uniform(light, 0.3, 1))
+    intensity = _blur(intensity.clamp(0, 1), torch.where(blurred, max_blur, 0.7) * uniform(intensity, 0.3, 1))
 
-    depth = torch.where(shadowed, uniform(light, math.log(0.07), math.log(0.5)).exp(), 1.0)
-    light = light * (1 - _shadow(light, feature_size) * (1 - depth))
-    sigma = torch.where(noisy, uniform(light, 6, 24), uniform(light) ** 2 * 5 * depth.sqrt())
-    seen = torch.addcmul(light * 255, torch.randn_like(light), sigma)
+    depth = torch.where(shadowed, uniform(intensity, math.log(0.07), math.log(0.5)).exp(), 1.0)
+    intensity = intensity * (1 - _shadow(intensity, feature_size) * (1 - depth))
+    sigma = torch.where(noisy, uniform(intensity, 6, 24), uniform(intensity) ** 2 * 5 * depth.sqrt())
+    seen = torch.addcmul(intensity * 255, torch.randn_like(intensity), sigma)
     # Screenshots and scans have no camera.
     return torch.where(fault > 0.9, images, seen).round().clamp(0, 255)
 
 
-def _recolour(light: Tensor) -> Tensor:
-    count, device = len(light), light.device
+def _recolour(intensity: Tensor) -> Tensor:
+    count, device = len(intensity), intensity.device
     same = torch.eye(3, device=device).expand(count, 3, 3)
     shuffled = functional.one_hot(torch.rand(count, 3, device=device).argsort(1), 3).float()
-    mix = torch.where(uniform(light)[:, 0] < 0.4, shuffled, same)
-    mix = mix + (1 / 3 - mix) * sometimes(light, 0.4, -0.3, 1.1)[:, 0].clamp(max=1)
+    mix = torch.where(uniform(intensity)[:, 0] < 0.4, shuffled, same)
+    mix = mix + (1 / 3 - mix) * sometimes(intensity, 0.4, -0.3, 1.1)[:, 0].clamp(max=1)
     mix = mix * (1 + 0.08 * torch.randn(count, 3, 1, device=device))
-    return torch.einsum("nij,njhw->nihw", mix, light)
+    return torch.einsum("nij,njhw->nihw", mix, intensity)
 
 
 def _field(like: Tensor, grain: int) -> Tensor:
@@ -79,13 +79,13 @@ def _shadow(like: Tensor, grain: int) -> Tensor:
     return (inside / sometimes(like, 0.3, 1, 8, 1.0) + 0.5).clamp(0, 1)
 
 
-def _blur(light: Tensor, sigma: Tensor) -> Tensor:
+def _blur(intensity: Tensor, sigma: Tensor) -> Tensor:
     """A Gaussian whose two axes differ, as with a shaken camera."""
-    count, channels, height, width = light.shape
-    steps = torch.arange(-3, 4, device=light.device)
-    planes = functional.pad(light, (3, 3, 3, 3), mode="replicate").reshape(1, -1, height + 6, width + 6)
+    count, channels, height, width = intensity.shape
+    steps = torch.arange(-3, 4, device=intensity.device)
+    planes = functional.pad(intensity, (3, 3, 3, 3), mode="replicate").reshape(1, -1, height + 6, width + 6)
     for shape in ((1, 7), (7, 1)):
-        kernel = (-0.5 * (steps / (sigma * uniform(light, 0.6, 1.2))) ** 2).softmax(-1)
+        kernel = (-0.5 * (steps / (sigma * uniform(intensity, 0.6, 1.2))) ** 2).softmax(-1)
         kernel = kernel.repeat_interleave(channels, 0).reshape(-1, 1, *shape)
         planes = functional.conv2d(planes, kernel, groups=count * channels)
-    return planes.reshape(light.shape)
+    return planes.reshape(intensity.shape)

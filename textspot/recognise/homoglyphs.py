@@ -6,13 +6,13 @@ from collections import defaultdict
 from textspot.scene import Char
 
 # Drawn alike in many fonts, so that only the context tells them apart.
-TWINS = ("0Oo", "1Il")
+HOMOGLYPHS = ("0Oo", "1Il")
 # Alike when small, blurred or partly hidden.
-_COUSINS = (
+_CONFUSABLE_GROUPS = (
     "0ODQ 0oec 1Ilitj 1ILTJ7 2Zz 3B8 3E 4A 5Ss 6Gb 8BS 9gq CGO EFB FPT HNM KXR PRB UVY UJ UO VW "
     "aoes hbnk mnw nuar ft rt vyu vwx pq dq"
 )
-_ODD_TWINS = re.compile(
+_MISPLACED = re.compile(
     r"""[01]+(?=[^\W\d])                               # digits before a letter
       | (?<=[a-z])I(?![A-Z])                           # I among small letters
       | (?<=[A-Z]{2})l(?![a-z]) | (?<![a-z])l(?=[A-Z]) # l among capitals
@@ -28,32 +28,32 @@ def _neighbours(groups: list[str]) -> dict[str, str]:
     }
 
 
-_TWINS = _neighbours(list(TWINS))
-_LOOKALIKES = _neighbours([*TWINS, *_COUSINS.split()])
+_HOMOGLYPHS = _neighbours(list(HOMOGLYPHS))
+_CONFUSABLES = _neighbours([*HOMOGLYPHS, *_CONFUSABLE_GROUPS.split()])
 
 
-def twins(char: str) -> str:
-    return _TWINS.get(char, "")
+def homoglyphs(char: str) -> str:
+    return _HOMOGLYPHS.get(char, "")
 
 
-def odd_twins(text: str) -> set[int]:
-    """Where a twin does not fit among its neighbours: `0PEN`, `EXlT`, `heIp`; but not `PART1`."""
-    return {index for match in _ODD_TWINS.finditer(text) for index in range(*match.span())}
+def misplaced(text: str) -> set[int]:
+    """Where a homoglyph does not fit among its neighbours: `0PEN`, `EXlT`, `heIp`; but not `PART1`."""
+    return {index for match in _MISPLACED.finditer(text) for index in range(*match.span())}
 
 
-def lookalikes(char: str) -> str:
-    return _LOOKALIKES.get(char, "")
+def confusables(char: str) -> str:
+    return _CONFUSABLES.get(char, "")
 
 
-def chances(char: Char) -> tuple[dict[str, float], float]:
+def probabilities(char: Char) -> tuple[dict[str, float], float]:
     """The probability of each likely character, and what is left for all the others.
 
-    Most of the doubt that the reader gave to no rival goes to look-alikes.
+    Most of the doubt that the reader gave to no alternative goes to look-alikes.
     """
-    likely = defaultdict(float, char.rivals)
+    likely = defaultdict(float, char.alternatives)
     likely[char.text] += char.score
     doubt = max(0.0, 1 - sum(likely.values()))
-    similar = lookalikes(char.text)
+    similar = confusables(char.text)
     for other in similar:
         likely[other] += 0.6 * doubt / len(similar)
     return likely, 0.4 * doubt if similar else doubt

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
-from textspot.datasets.synthetic.chance import log_uniform, pick, whole
+from textspot.datasets.synthetic.assets import Assets, Phrase
 from textspot.datasets.synthetic.fonts import can_draw
-from textspot.datasets.synthetic.kit import Kit, Phrase
-from textspot.datasets.synthetic.phrases import with_other_digits
+from textspot.datasets.synthetic.sampling import integer, log_uniform, pick
+from textspot.datasets.synthetic.text_sampler import with_other_digits
 from textspot.datasets.synthetic.typeset import (
     Setting,
     plate_setting,
@@ -41,39 +41,39 @@ class SceneStyle:
 
 
 def block_lines(
-    rng: Generator, kit: Kit, style: SceneStyle, em: float, length: float, depth: float
+    rng: Generator, assets: Assets, style: SceneStyle, em: float, length: float, depth: float
 ) -> Iterator[tuple[Phrase, Setting, float]]:
     """Each line's text, setting and relative size, to suit a space of `length` by `depth` ems."""
     oddity = rng.random() / style.oddities if style.oddities else np.inf
-    if oddity < 1 and (phrase := kit.lone_phrase(rng)):
+    if oddity < 1 and (phrase := assets.lone_phrase(rng)):
         yield phrase, random_setting(rng), 1.0
         return
-    if oddity < 2 and em < 60 and (phrase := kit.plate_phrase(rng)):
+    if oddity < 2 and em < 60 and (phrase := assets.plate_phrase(rng)):
         yield phrase, plate_setting(rng), 1.0
         if rng.random() < 0.5:
-            yield kit.phrase(rng, 1), Setting(), rng.uniform(0.2, 0.35)
+            yield assets.phrase(rng, 1), Setting(), rng.uniform(0.2, 0.35)
         return
     paragraph = rng.random() < style.paragraphs
     line_count = min(
-        whole(rng, 4, 10) if paragraph else pick(rng, (1, 1, 1, 2, 2, 3, 4)), int(depth / 1.3) or 1
+        integer(rng, 4, 10) if paragraph else pick(rng, (1, 1, 1, 2, 2, 3, 4)), int(depth / 1.3) or 1
     )
     token_limit = min(7 if paragraph else 4, int(length / 3.5) or 1)
-    foreign = rng.random() < style.foreign and kit.foreign_phrase(rng)
+    foreign = rng.random() < style.foreign and assets.foreign_phrase(rng)
     if 2 < oddity < (5 if foreign else 2.3):
-        tokens, font = foreign or kit.phrase(rng, 1)
+        tokens, font = foreign or assets.phrase(rng, 1)
         if len(tokens[0]) > 2 and tokens[0] == tokens[0].upper():
             yield (tokens, font), stacked_setting(rng), 1.0
             return
     setting, scale, last_font = random_setting(rng), 1.0, None
     if paragraph and rng.random() < 0.35:
         # A table: like characters stand in columns, which must not be taken for lines.
-        tokens, font = kit.phrase(rng, whole(rng, 1, min(token_limit, 4)))
+        tokens, font = assets.phrase(rng, integer(rng, 1, min(token_limit, 4)))
         for _ in range(line_count):
             row = with_other_digits(rng, tokens)
             yield (
                 (
                     row
-                    if can_draw(font, "".join(row)) and set("".join(row)) <= set(kit.alphabet)
+                    if can_draw(font, "".join(row)) and set("".join(row)) <= set(assets.alphabet)
                     else tokens,
                     font,
                 ),
@@ -85,10 +85,10 @@ def block_lines(
         if number and not paragraph and rng.random() < 0.35:
             setting, last_font = random_setting(rng), None
             scale = max(log_uniform(rng, 0.4, 1), style.smallest / em)
-        if foreign and rng.random() < 0.7 and (phrase := kit.foreign_phrase(rng)):
+        if foreign and rng.random() < 0.7 and (phrase := assets.foreign_phrase(rng)):
             yield phrase, replace(setting, tracking=log_uniform(rng, 0.02, 0.9), arch=0), scale
         else:
-            tokens, last_font = kit.phrase(
-                rng, token_limit if paragraph else whole(rng, 1, token_limit), last_font
+            tokens, last_font = assets.phrase(
+                rng, token_limit if paragraph else integer(rng, 1, token_limit), last_font
             )
             yield (tokens, last_font), setting, scale

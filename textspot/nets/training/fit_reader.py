@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from textspot.nets import fitting, graph
 from textspot.nets.architecture import ReaderNet
-from textspot.nets.augment import degrade
-from textspot.nets.conventions import PATCH_HEIGHT, SPECIAL_CLASSES, standardised
-from textspot.nets.patches import SLACK, WIDTHS
+from textspot.nets.encoding import PATCH_HEIGHT, SPECIAL_CLASSES, standardised
+from textspot.nets.training import onnx_export, trainer
+from textspot.nets.training.augmentation import degrade
+from textspot.nets.training.patches import SLACK, WIDTHS
 from textspot.stages import Arrays, Checkpoint
 
 # Patch columns in one batch.
@@ -29,7 +29,7 @@ class _Pool:
         self.width = width
         texts = [group[f"texts_{width}"] for group in groups]
         counts, shape = list(map(len, texts)), (PATCH_HEIGHT + 2 * SLACK, width + 2 * SLACK)
-        self.patches = fitting.gather_pixels(groups, f"patches_{width}", counts, shape)
+        self.patches = trainer.gather_pixels(groups, f"patches_{width}", counts, shape)
         self.texts = torch.from_numpy(np.concatenate(texts))
         self.real = sum(counts[len(rendered) :])
         self.rendered = len(self.texts) - self.real
@@ -50,9 +50,9 @@ def fit_reader(
     if start is not None:
         _inherit(net, classes, start)
     pools = [_Pool(rendered, real, width) for width in WIDTHS]
-    columns = _BATCH_COLUMNS[fitting.best_device().type]
+    columns = _BATCH_COLUMNS[trainer.best_device().type]
     counts = np.array([(pool.rendered, pool.real) for pool in pools], float)
-    share = fitting.share_of_real(int(counts[:, 1].sum()), _VIEWS_OF_A_REAL_WORD, steps * columns // 128, 0.5)
+    share = trainer.share_of_real(int(counts[:, 1].sum()), _VIEWS_OF_A_REAL_WORD, steps * columns // 128, 0.5)
     demand = counts / counts.sum(0).clip(1) * [1 - share, share] * np.array(WIDTHS)[:, None]
 
     def draw(rng: np.random.Generator, columns: int) -> tuple[Tensor, Tensor]:
@@ -68,12 +68,12 @@ def fit_reader(
             )
         )
         patches = _misplace(pool.patches[rows.to(pool.patches.device, non_blocking=True)], pool.width)
-        light = fitting.log_light(degrade(patches, feature_size=PATCH_HEIGHT, max_blur=1.6))
-        return standardised(light), pool.texts[rows].long()
+        intensity = trainer.log_intensity(degrade(patches, feature_size=PATCH_HEIGHT, max_blur=1.6))
+        return standardised(intensity), pool.texts[rows].long()
 
-    def loss_of(forward: fitting.Forward, rng: np.random.Generator) -> Tensor:
-        light, texts = draw(rng, columns)
-        scores = forward(light)[:, :, 0]
+    def loss_of(forward: trainer.Forward, rng: np.random.Generator) -> Tensor:
+        intensity, texts = draw(rng, columns)
+        scores = forward(intensity)[:, :, 0]
         frames = torch.full((len(scores),), scores.shape[-1])
         losses = functional.ctc_loss(
             scores.permute(2, 0, 1).log_softmax(2),
@@ -85,19 +85,19 @@ def fit_reader(
         )
         return losses * 32 / columns
 
-    fitting.fit(net, loss_of, steps=steps, seed=seed, continuing=start is not None, checkpoint=checkpoint)
-    rng = fitting.chance_at(seed, steps)
+    trainer.fit(net, loss_of, steps=steps, seed=seed, continuing=start is not None, checkpoint=checkpoint)
+    rng = trainer.rng_at(seed, steps)
     strips = (draw(rng, _STRIP_COLUMNS + WIDTHS[-1])[0].unbind() for _ in range(_ROUNDING_STRIPS))
     examples = torch.stack([torch.cat(strip, -1)[..., :_STRIP_COLUMNS] for strip in strips])
     return {
-        "graph": graph.to_graph(net, examples),
+        "graph": onnx_export.export_graph(net, examples),
         "alphabet": np.array([ord(char) for char in alphabet], np.int32),
     }
 
 
 def _inherit(net: ReaderNet, classes: str, start: Arrays) -> None:
     """Take over a reader's weights; characters that it did not know start afresh."""
-    weights = graph.weights_of(start["graph"])
+    weights = onnx_export.weights_of(start["graph"])
     known = SPECIAL_CLASSES + "".join(map(chr, start["alphabet"]))
     shared = [(new, known.index(char)) for new, char in enumerate(classes) if char in known]
     new_rows, old_rows = map(list, zip(*shared, strict=True))
@@ -105,7 +105,7 @@ def _inherit(net: ReaderNet, classes: str, start: Arrays) -> None:
         rows = weights[name][len(SPECIAL_CLASSES) :].mean(0) + 0.1 * net.state_dict()[name]
         rows[new_rows] = weights[name][old_rows]
         weights[name] = rows
-    fitting.load_weights(net, weights)
+    trainer.load_weights(net, weights)
 
 
 def _misplace(patches: Tensor, width: int) -> Tensor:

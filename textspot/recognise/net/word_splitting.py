@@ -1,4 +1,4 @@
-"""Cut a run's characters into words, by the reader's spaces and the detector's gaps together."""
+"""Cut a line's characters into words, by the reader's spaces and the detector's gaps together."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -7,16 +7,16 @@ from itertools import pairwise
 import numpy as np
 
 from textspot import geometry
-from textspot.nets.conventions import UNREADABLE
+from textspot.nets.encoding import UNREADABLE
 from textspot.recognise.net import ctc
 from textspot.recognise.net.ctc import Symbol
-from textspot.recognise.net.runs import Run
+from textspot.recognise.net.text_lines import TextLine
 from textspot.scene import Char, Word, as_polygon
 
-# In heights of the run: half a space, and half of a narrow character.
+# In heights of the line: half a space, and half of a narrow character.
 _HALF_SPACE, _HALF_MARK = 0.14, 0.12
 _SURE_EVIDENCE = 2.05
-_TWINS = str.maketrans("01I", "oll")
+_HOMOGLYPHS = str.maketrans("01I", "oll")
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,8 @@ class WordRules:
     space_between: float = 0.05
     # Boxes this many heights apart are two words, whatever the reader says.
     sure_gap: float = 0.6
-    # Text is kept if the detector's score plus the reader's certainty reaches this. Each of the first few
-    # letters or digits adds to the sum, as does a sure neighbour in the run.
+    # Text is kept if the detector's score plus the reader's confidence reaches this. Each of the first few
+    # letters or digits adds to the sum, as does a sure neighbour in the line.
     min_evidence: float = 1.8
     per_character: float = 0.1
     for_company: float = 0.4
@@ -35,11 +35,11 @@ class WordRules:
     clearly_text: float = 0.93
 
 
-def words_of(run: Run, symbols: list[Symbol], rules: WordRules) -> Iterator[Word]:
-    owners = [run.word_at(symbol.place) for symbol in symbols]
-    silent = set(range(len(run.words)))
-    spans = list(_spans(run, symbols, owners, rules))
-    scores = [_located(run, symbols, owners, start, end) for start, end in spans]
+def words_of(line: TextLine, symbols: list[Symbol], rules: WordRules) -> Iterator[Word]:
+    owners = [line.word_at(symbol.place) for symbol in symbols]
+    silent = set(range(len(line.words)))
+    spans = list(_spans(line, symbols, owners, rules))
+    scores = [_located(line, symbols, owners, start, end) for start, end in spans]
     evidence = [
         score + _own_evidence(symbols[start:end], rules)
         for score, (start, end) in zip(scores, spans, strict=True)
@@ -50,65 +50,73 @@ def words_of(run: Run, symbols: list[Symbol], rules: WordRules) -> Iterator[Word
             continue
         own, boxes = symbols[start:end], sorted(set(owners[start:end]))
         silent -= set(boxes)
-        quad = _outline(run, symbols, owners, start, end)
+        quad = _outline(line, symbols, owners, start, end)
         whole_boxes = sum(map(owners.count, boxes)) == len(own)
-        glyphs = tuple(glyph for box in boxes for glyph in run.words[box].glyphs) if whole_boxes else ()
+        glyphs = tuple(glyph for box in boxes for glyph in line.words[box].glyphs) if whole_boxes else ()
         if 2 * sum(symbol.text == UNREADABLE for symbol in own) >= len(own):
             yield Word(text="", polygon=as_polygon(quad), score=0.5 * located, glyphs=glyphs)
             continue
-        chars = tuple(char for char in _chars(run, quad, own) if char.text != UNREADABLE)
+        chars = tuple(char for char in _chars(line, quad, own) if char.text != UNREADABLE)
         # A word with a character of another script in it is not the whole truth.
         score = located * ctc.probability(own) * (1 if len(chars) == len(own) else 0.5)
         text = "".join(char.text for char in chars)
         yield Word(text=text, polygon=as_polygon(quad), score=score, chars=chars, glyphs=glyphs)
-    for word in (run.words[box] for box in sorted(silent)):
+    for word in (line.words[box] for box in sorted(silent)):
         if word.score >= rules.clearly_text:
             yield Word(text="", polygon=as_polygon(word.polygon), score=0.5 * word.score, glyphs=word.glyphs)
 
 
-def _located(run: Run, symbols: list[Symbol], owners: list[int], start: int, end: int) -> float:
+def _located(line: TextLine, symbols: list[Symbol], owners: list[int], start: int, end: int) -> float:
     """The detector's word on some characters. Between other words, it has no say against them."""
     boxed = [
-        run.words[owners[at]].score for at in range(start, end) if not _outside(run, symbols[at], owners[at])
+        line.words[owners[at]].score
+        for at in range(start, end)
+        if not _outside(line, symbols[at], owners[at])
     ]
     return max([*boxed, 0.55 if start > 0 and end < len(symbols) else 0.0])
 
 
 def _own_evidence(symbols: list[Symbol], rules: WordRules) -> float:
     characters = sum(symbol.text.isalnum() or symbol.text == UNREADABLE for symbol in symbols)
-    return ctc.certainty([_with_twins(symbol) for symbol in symbols]) + rules.per_character * min(
+    return ctc.confidence([_with_homoglyphs(symbol) for symbol in symbols]) + rules.per_character * min(
         characters, 4
     )
 
 
-def _with_twins(symbol: Symbol) -> Symbol:
+def _with_homoglyphs(symbol: Symbol) -> Symbol:
     """Doubt between 0 and O, or x and X, is no doubt that this is text."""
-    shape = symbol.text.translate(_TWINS).lower()
-    alike = sum(chance for text, chance in symbol.rivals if text.translate(_TWINS).lower() == shape)
+    shape = symbol.text.translate(_HOMOGLYPHS).lower()
+    alike = sum(
+        probability
+        for text, probability in symbol.alternatives
+        if text.translate(_HOMOGLYPHS).lower() == shape
+    )
     return replace(symbol, probability=min(symbol.probability + alike, 1.0))
 
 
-def _spans(run: Run, symbols: list[Symbol], owners: list[int], rules: WordRules) -> Iterator[tuple[int, int]]:
+def _spans(
+    line: TextLine, symbols: list[Symbol], owners: list[int], rules: WordRules
+) -> Iterator[tuple[int, int]]:
     cuts = [0]
     for index, (before, after) in enumerate(pairwise(owners), 1):
-        gap = run.boxes[after, 0] - run.boxes[before, 2] if after != before else 0
+        gap = line.boxes[after, 0] - line.boxes[before, 2] if after != before else 0
         needed = rules.space_inside if after == before else rules.space_between
-        bridged = any(_outside(run, symbols[at], owners[at]) for at in (index - 1, index))
-        if symbols[index - 1].space > needed or (gap > rules.sure_gap * run.height and not bridged):
+        bridged = any(_outside(line, symbols[at], owners[at]) for at in (index - 1, index))
+        if symbols[index - 1].space > needed or (gap > rules.sure_gap * line.height and not bridged):
             cuts.append(index)
     return pairwise([*cuts, len(symbols)] if symbols else [])
 
 
-def _outside(run: Run, symbol: Symbol, owner: int) -> bool:
-    return not run.boxes[owner, 0] <= symbol.place <= run.boxes[owner, 2]
+def _outside(line: TextLine, symbol: Symbol, owner: int) -> bool:
+    return not line.boxes[owner, 0] <= symbol.place <= line.boxes[owner, 2]
 
 
-def _outline(run: Run, symbols: list[Symbol], owners: list[int], start: int, end: int) -> np.ndarray:
+def _outline(line: TextLine, symbols: list[Symbol], owners: list[int], start: int, end: int) -> np.ndarray:
     """The detector's boxes, cut where they hold more than this word and stretched where they miss a mark."""
     first, last = symbols[start], symbols[end - 1]
-    boxes = run.boxes[sorted(set(owners[start:end]))]
+    boxes = line.boxes[sorted(set(owners[start:end]))]
     (left, top), (right, bottom) = boxes[:, :2].min(0), boxes[:, 2:].max(0)
-    space, mark = _HALF_SPACE * run.height, _HALF_MARK * run.height
+    space, mark = _HALF_SPACE * line.height, _HALF_MARK * line.height
     if start > 0 and owners[start - 1] == owners[start]:
         left = max(left, min((symbols[start - 1].place + first.place) / 2 + space, first.place - mark))
     if end < len(symbols) and owners[end] == owners[end - 1]:
@@ -118,14 +126,16 @@ def _outline(run: Run, symbols: list[Symbol], owners: list[int], start: int, end
     if last.place > right:
         right = last.place + mark
     if len(boxes) == 1 and (left, right) == tuple(boxes[0, ::2]):
-        return run.words[owners[start]].polygon
-    return geometry.upright_box(left, top, max(right, left + mark), bottom) @ geometry.text_axes(run.along)
+        return line.words[owners[start]].polygon
+    return geometry.upright_box(left, top, max(right, left + mark), bottom) @ geometry.text_axes(line.along)
 
 
-def _chars(run: Run, quad: np.ndarray, symbols: list[Symbol]) -> Iterator[Char]:
-    left, right = quad[[0, 3]].mean(0) @ run.along, quad[[1, 2]].mean(0) @ run.along
+def _chars(line: TextLine, quad: np.ndarray, symbols: list[Symbol]) -> Iterator[Char]:
+    left, right = quad[[0, 3]].mean(0) @ line.along, quad[[1, 2]].mean(0) @ line.along
     middles = [(before.place + after.place) / 2 for before, after in pairwise(symbols)]
     edges = [0.0, *np.clip((np.array(middles) - left) / max(right - left, 1e-6), 0, 1), 1.0]
     for symbol, span in zip(symbols, pairwise(edges), strict=True):
         polygon = as_polygon(geometry.portion(quad, *span))
-        yield Char(text=symbol.text, polygon=polygon, score=symbol.probability, rivals=symbol.rivals)
+        yield Char(
+            text=symbol.text, polygon=polygon, score=symbol.probability, alternatives=symbol.alternatives
+        )

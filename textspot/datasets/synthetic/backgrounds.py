@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from textspot.datasets.synthetic.chance import log_uniform, pick, whole
+from textspot.datasets.synthetic.sampling import integer, log_uniform, pick
 
 Colour = tuple[float, float, float]
 
@@ -44,12 +44,12 @@ def photo_crop(rng: Generator, photos: Sequence[np.ndarray], width: int, height:
     fits = min(photo.shape[1] / width, photo.shape[0] / height)
     scale = log_uniform(rng, 0.35, 1) * min(fits, 1.6)
     columns, rows = max(int(width * scale), 1), max(int(height * scale), 1)
-    left, top = whole(rng, 0, photo.shape[1] - columns), whole(rng, 0, photo.shape[0] - rows)
+    left, top = integer(rng, 0, photo.shape[1] - columns), integer(rng, 0, photo.shape[0] - rows)
     crop = cv2.resize(photo[top : top + rows, left : left + columns], (width, height))
-    return cv2.flip(crop, whole(rng, -1, 1)) if rng.random() < 0.5 else crop
+    return cv2.flip(crop, integer(rng, -1, 1)) if rng.random() < 0.5 else crop
 
 
-def ground(rng: Generator, photos: Sequence[np.ndarray], width: int, height: int) -> np.ndarray:
+def background(rng: Generator, photos: Sequence[np.ndarray], width: int, height: int) -> np.ndarray:
     kind = rng.random()
     if photos and kind < 0.62:
         return photo_crop(rng, photos, width, height)
@@ -71,7 +71,7 @@ def _draw_grid(rng: Generator, image: np.ndarray) -> None:
     x = (columns + stagger * (rows % 2) + np.array([0, fill_x, fill_x, 0])) * step_x
     y = (rows + np.array([0, 0, fill_y, fill_y])) * step_y
     cells = cv2.perspectiveTransform(np.stack([x, y], -1), view).round().astype(np.int32)
-    hollow, thickness = rng.random() < 0.25, whole(rng, 1, 3)
+    hollow, thickness = rng.random() < 0.25, integer(rng, 1, 3)
     for tone, group in enumerate(np.array_split(rng.permutation(cells), 5)):
         shade = (colour + (tone - 2) * spread / 2).tolist()
         if hollow:
@@ -85,7 +85,7 @@ def _draw_litter(rng: Generator, image: np.ndarray) -> None:
     height, width = image.shape[:2]
     palette = [np.array(random_colour(rng)) for _ in range(3)]
     for radius in sorted((log_uniform(rng, 2, 50) for _ in range(width * height // 1500)), reverse=True):
-        centre = whole(rng, 0, width), whole(rng, 0, height)
+        centre = integer(rng, 0, width), integer(rng, 0, height)
         axes = int(radius), int(radius * rng.uniform(0.15, 1))
         colour = (pick(rng, palette) * rng.uniform(0.6, 1.3)).tolist()
         cv2.ellipse(image, centre, axes, rng.uniform(0, 180), 0, 360, colour, -1, cv2.LINE_AA)
@@ -112,14 +112,14 @@ def draw_clutter(rng: Generator, image: np.ndarray, size: float) -> None:
             bar = max(round(size * rng.uniform(0.02, 0.09)), 1)
             cv2.line(image, at(x, -0.6), at(x, 0.6), colour, bar, cv2.LINE_AA)
     elif kind < 0.65:
-        scribble = [at(x, y) for x, y in np.cumsum(rng.normal(0, 0.5, (whole(rng, 5, 14), 2)), 0)]
+        scribble = [at(x, y) for x, y in np.cumsum(rng.normal(0, 0.5, (integer(rng, 5, 14), 2)), 0)]
         cv2.polylines(image, [np.array(scribble)], False, colour, max(stroke // 2, 1), cv2.LINE_AA)
     else:
         turns = np.linspace(0, 2 * np.pi, pick(rng, (3, 4, 4, 6, 10, 20)), endpoint=False) + np.pi / 4
         radii = np.resize([0.5, pick(rng, (0.5, 0.5, 0.25))], len(turns))
         outline = np.stack([np.cos(turns) * radii, np.sin(turns) * radii], 1)
         pitch, solid = rng.uniform(0.9, 1.6), rng.random() < 0.6
-        marks = [np.array([at(x + n * pitch, y) for x, y in outline]) for n in range(whole(rng, 1, 6))]
+        marks = [np.array([at(x + n * pitch, y) for x, y in outline]) for n in range(integer(rng, 1, 6))]
         if solid:
             cv2.fillPoly(image, marks, colour, cv2.LINE_AA)
         else:

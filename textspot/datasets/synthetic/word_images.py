@@ -7,10 +7,10 @@ import numpy as np
 from numpy.random import Generator
 
 from textspot import geometry
-from textspot.datasets.synthetic import camera, grounds, paint
-from textspot.datasets.synthetic.chance import log_uniform, pick, whole
+from textspot.datasets.synthetic import backgrounds, camera, paint
+from textspot.datasets.synthetic.assets import Assets
 from textspot.datasets.synthetic.fonts import Font
-from textspot.datasets.synthetic.kit import Kit
+from textspot.datasets.synthetic.sampling import integer, log_uniform, pick
 from textspot.datasets.synthetic.typeset import (
     Lettering,
     Setting,
@@ -37,14 +37,18 @@ class RenderedWord:
     readable: bool = True
 
 
-def render_word(rng: Generator, kit: Kit, *, foreign: bool = False, plate: bool = False) -> RenderedWord:
-    if plate and (registration := kit.plate_phrase(rng)):
-        return _render_plate(rng, kit, *registration)
-    phrase = kit.foreign_phrase(rng) if foreign else kit.lone_phrase(rng) if rng.random() < 0.03 else None
+def render_word(
+    rng: Generator, assets: Assets, *, foreign: bool = False, plate: bool = False
+) -> RenderedWord:
+    if plate and (registration := assets.plate_phrase(rng)):
+        return _render_plate(rng, assets, *registration)
+    phrase = (
+        assets.foreign_phrase(rng) if foreign else assets.lone_phrase(rng) if rng.random() < 0.03 else None
+    )
     readable = not (foreign and phrase)
     count = 1 if phrase else pick(rng, (1,) * 7 + (2, 2, 3, 3, 4))
     before, after = (0, 0) if phrase else (int(rng.random() < 0.15), int(rng.random() < 0.15))
-    tokens, font = phrase or kit.phrase(rng, before + count + after)
+    tokens, font = phrase or assets.phrase(rng, before + count + after)
     before = min(before, len(tokens) - 1)
     chosen = tokens[before : before + count]
     while len(chosen) > 1 and len(" ".join(chosen)) > _LONGEST:
@@ -67,12 +71,12 @@ def render_word(rng: Generator, kit: Kit, *, foreign: bool = False, plate: bool 
     # A detector's box may take in empty space, or a bullet or arrow beside the word.
     spare = rng.uniform(2, 24) if len(chosen) == len(tokens) and rng.random() < 0.1 else 0
     box[1:3, 0] += spare
-    image = _ground(rng, kit, box)
+    image = _background(rng, assets, box)
     if leading := rng.random() < 0.5:
         transform = shift(spare, 0) @ transform
     if spare > 12 and rng.random() < 0.6:
         x = _MARGIN + spare / 2 - 3 if leading else box[1, 0] - spare / 2 + 3
-        paint.paint_pictogram(rng, image, kit, x, len(image) / 2, spare)
+        paint.paint_pictogram(rng, image, assets, x, len(image) / 2, spare)
     finish = paint.random_finish(rng, image[_MARGIN:-_MARGIN])
     paint.paint_line(rng, image, line, transform, em, finish)
     if rng.random() < 0.25:
@@ -87,30 +91,30 @@ def render_word(rng: Generator, kit: Kit, *, foreign: bool = False, plate: bool 
     return RenderedWord(image, box, " ".join(chosen), readable)
 
 
-def _render_plate(rng: Generator, kit: Kit, groups: list[str], font: Font) -> RenderedWord:
+def _render_plate(rng: Generator, assets: Assets, groups: list[str], font: Font) -> RenderedWord:
     """Narrow and far off, with emblems between the groups and small print above and below."""
     line = set_line(rng, groups, font, _SHEET_EM, plate_setting(rng))
     transform, em, box = _frame(rng, line, slice(None))
-    band = whole(rng, 8, 16) if rng.random() < 0.35 else 0
+    band = integer(rng, 8, 16) if rng.random() < 0.35 else 0
     # The country's band lies inside the box, outside it, or across its edge.
     taken_in = rng.uniform(0, band + 5) if band else 0
     box[1:3, 0] += taken_in
     transform = shift(taken_in, 0) @ transform
-    image = _ground(rng, kit, box)
+    image = _background(rng, assets, box)
     finish = paint.random_finish(rng, image, 0.12)
     if band:
-        _paint_band(rng, image, round(_MARGIN + taken_in) - whole(rng, 2, 5), band)
+        _paint_band(rng, image, round(_MARGIN + taken_in) - integer(rng, 2, 5), band)
     corners = line.corners(transform)
     for end in np.cumsum([len(group) for group in groups[:-1]], dtype=int):
         left, right = corners[end - 1, :, 0].max(), corners[end, :, 0].min()
         for drop in pick(rng, ((), (0,), (-6, 6))):
             centre = int((left + right) / 2), len(image) // 2 + drop
-            axes = max(int((right - left) * rng.uniform(0.15, 0.42)), 1), whole(rng, 2, 5 if drop else 9)
-            cv2.ellipse(image, centre, axes, 0, 0, 360, grounds.random_colour(rng), -1, cv2.LINE_AA)
+            axes = max(int((right - left) * rng.uniform(0.15, 0.42)), 1), integer(rng, 2, 5 if drop else 9)
+            cv2.ellipse(image, centre, axes, 0, 0, 360, backgrounds.random_colour(rng), -1, cv2.LINE_AA)
     paint.paint_line(rng, image, line, transform, em, finish)
     for baseline in (_MARGIN - rng.uniform(1, 4), _MARGIN + _INK_HEIGHT + rng.uniform(9, 12)):
         if rng.random() < 0.4:
-            tokens, small_font = kit.phrase(rng, 2)
+            tokens, small_font = assets.phrase(rng, 2)
             small_print = set_line(rng, tokens, small_font, 11, Setting())
             paint.paint_line(rng, image, small_print, shift(rng.uniform(0, 40), baseline, 11), 11, finish)
     if rng.random() < 0.6:
@@ -121,8 +125,8 @@ def _render_plate(rng: Generator, kit: Kit, groups: list[str], font: Font) -> Re
 def _paint_band(rng: Generator, image: np.ndarray, right: int, width: int) -> None:
     """Europe's blue band, with its ring of stars above the country's letters."""
     top, bottom, middle = (
-        _MARGIN - whole(rng, 2, 6),
-        _MARGIN + _INK_HEIGHT + whole(rng, 2, 6),
+        _MARGIN - integer(rng, 2, 6),
+        _MARGIN + _INK_HEIGHT + integer(rng, 2, 6),
         right - width // 2,
     )
     blue = np.array([20, 60, 170]) * rng.uniform(0.3, 1.3) + rng.uniform(0, 30)
@@ -133,14 +137,14 @@ def _paint_band(rng: Generator, image: np.ndarray, right: int, width: int) -> No
     cv2.putText(image, country, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.3, (230, 230, 230), 1, cv2.LINE_AA)
 
 
-def render_non_word(rng: Generator, kit: Kit) -> RenderedWord:
+def render_non_word(rng: Generator, assets: Assets) -> RenderedWord:
     """What a detector may mistake for a word."""
     width, height = round(_INK_HEIGHT * log_uniform(rng, 0.6, 7)) + 2 * _MARGIN, _INK_HEIGHT + 2 * _MARGIN
-    image = grounds.ground(rng, kit.photos, width, height)
+    image = backgrounds.background(rng, assets.photos, width, height)
     for _ in range(pick(rng, (0, 0, 1, 2))):
-        grounds.draw_clutter(rng, image, rng.uniform(15, 30))
+        backgrounds.draw_clutter(rng, image, rng.uniform(15, 30))
     if width < 90 and rng.random() < 0.4:
-        paint.paint_pictogram(rng, image, kit, width / 2, height / 2, rng.uniform(26, 40))
+        paint.paint_pictogram(rng, image, assets, width / 2, height / 2, rng.uniform(26, 40))
     return RenderedWord(image, geometry.upright_box(_MARGIN, _MARGIN, width - _MARGIN, height - _MARGIN), "")
 
 
@@ -162,18 +166,18 @@ def _frame(rng: Generator, line: Lettering, own: slice) -> tuple[np.ndarray, flo
     return shift(_MARGIN - em * low[0], top, em) @ view, em, box
 
 
-def _ground(rng: Generator, kit: Kit, box: np.ndarray) -> np.ndarray:
+def _background(rng: Generator, assets: Assets, box: np.ndarray) -> np.ndarray:
     width, height = (round(float(side)) + _MARGIN for side in box[2])
-    surface = grounds.plain_surface(rng, width, height)
+    surface = backgrounds.plain_surface(rng, width, height)
     if rng.random() < 0.35:
-        busy = grounds.ground(rng, kit.photos, width, height)
+        busy = backgrounds.background(rng, assets.photos, width, height)
         paint.blend(surface, busy, np.full((height, width), rng.uniform(0.15, 0.9), np.float32))
     return surface
 
 
-def _rule(rng: Generator, image: np.ndarray, colour: grounds.Colour) -> None:
+def _rule(rng: Generator, image: np.ndarray, colour: backgrounds.Colour) -> None:
     """An underline, or the edge of a sign or plate close to the word."""
-    for _ in range(whole(rng, 1, 3)):
+    for _ in range(integer(rng, 1, 3)):
         view = pick(rng, (image, image[::-1], image.swapaxes(0, 1), image.swapaxes(0, 1)[::-1]))
-        end = whole(rng, 4, _MARGIN - 2)
-        view[pick(rng, (0, end - 1, end - 3)) : end] = pick(rng, (colour, grounds.random_colour(rng)))
+        end = integer(rng, 4, _MARGIN - 2)
+        view[pick(rng, (0, end - 1, end - 3)) : end] = pick(rng, (colour, backgrounds.random_colour(rng)))

@@ -1,4 +1,4 @@
-"""Words as seen in looks at several scales, and which of them to believe."""
+"""Non-maximum suppression of the words detected at several scales."""
 
 import math
 from collections.abc import Iterator
@@ -11,10 +11,10 @@ from textspot import geometry
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Detection:
     quad: np.ndarray
     score: float
-    # The word's height as the network saw it, and whether the edge of a closer look may have cut it.
+    # The word's height as the network saw it, and whether the edge of a zoom pass may have cut it.
     seen_height: float
     cut: bool
     scale: float
@@ -28,13 +28,13 @@ class Sighting:
         return self.score - 0.5 * too_small - 0.5 * too_large - 0.5 * self.cut
 
 
-def distinct(sightings: list[Sighting]) -> list[Sighting]:
-    """Where looks saw the same ink, keep the one that saw it best."""
-    sightings = sorted(sightings, key=lambda sighting: -sighting.trust)
-    quads = np.array([sighting.quad for sighting in sightings], np.float32).reshape(-1, 4, 2)
+def non_maximum_suppression(detections: list[Detection]) -> list[Detection]:
+    """Where passes saw the same ink, keep the one that saw it best."""
+    detections = sorted(detections, key=lambda detection: -detection.trust)
+    quads = np.array([detection.quad for detection in detections], np.float32).reshape(-1, 4, 2)
     lows, highs = quads.min(1), quads.max(1)
     areas = np.array([cv2.contourArea(quad) for quad in quads])
-    scales = np.array([sighting.scale for sighting in sightings])
+    scales = np.array([detection.scale for detection in detections])
     kept = np.zeros(len(quads), bool)
 
     def overlapping(index: int) -> np.ndarray:
@@ -43,21 +43,21 @@ def distinct(sightings: list[Sighting]) -> list[Sighting]:
     for index, quad in enumerate(quads):
         near = overlapping(index)
         shared = np.array([cv2.intersectConvexConvex(quad, quads[other])[0] for other in near])
-        # Neighbours in one look may overlap a little; between looks, overlap means the same word.
+        # Neighbours in one pass may overlap a little; between passes, overlap means the same word.
         limits = np.where(scales[near] == scales[index], 0.6, 0.35) * np.minimum(areas[near], areas[index])
         kept[index] = shared.sum() < 0.45 * areas[index] and (shared < limits).all()
 
     remnants = [
         remnant
         for index in np.flatnonzero(~kept).tolist()
-        if sightings[index].trust > 0.7
-        for remnant in _remnants(sightings[index], quads[overlapping(index)])
+        if detections[index].trust > 0.7
+        for remnant in _remnants(detections[index], quads[overlapping(index)])
     ]
-    winners = [sighting for sighting, keep in zip(sightings, kept, strict=True) if keep]
-    return winners + (distinct(remnants) if remnants else [])
+    winners = [detection for detection, keep in zip(detections, kept, strict=True) if keep]
+    return winners + (non_maximum_suppression(remnants) if remnants else [])
 
 
-def _remnants(loser: Sighting, winners: np.ndarray) -> Iterator[Sighting]:
+def _remnants(loser: Detection, winners: np.ndarray) -> Iterator[Detection]:
     """The stretches of a well-seen word that the boxes which beat it leave out."""
     axes = geometry.text_axes(geometry.direction(loser.quad))
     own, others = loser.quad @ axes.T, winners @ axes.T

@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 from numpy.random import Generator
 
-from textspot.datasets.synthetic import phrases
-from textspot.datasets.synthetic.chance import pick
+from textspot.datasets.synthetic import text_sampler
 from textspot.datasets.synthetic.fonts import Font, can_draw, has_characters
+from textspot.datasets.synthetic.sampling import pick
 from textspot.errors import UsageError
 
 Phrase = tuple[list[str], Font]
@@ -19,12 +19,12 @@ _RARE_STYLES = ("italic", "oblique", "thin", "hairline", "light")
 
 
 @dataclass(frozen=True)
-class Kit:
+class Assets:
     """Fonts, RGB photos without text, the characters to draw, and words to use in place of English."""
 
     fonts: Sequence[Font]
     photos: Sequence[np.ndarray] = field(default=(), repr=False)
-    alphabet: str = phrases.LATIN
+    alphabet: str = text_sampler.LATIN
     words: Sequence[str] = field(default=(), repr=False)
 
     @cached_property
@@ -50,7 +50,7 @@ class Kit:
         for _ in range(200):
             case = pick(rng, ("upper", "upper", "upper", "title", "title", "lower", "lower"))
             tokens = [
-                phrases.token(rng, self.alphabet, self.words, case, 0.35 if count > 1 else 0.02)
+                text_sampler.token(rng, self.alphabet, self.words, case, 0.35 if count > 1 else 0.02)
                 for _ in range(count)
             ]
             text = "".join(tokens)
@@ -62,17 +62,17 @@ class Kit:
     # These give None if the alphabet or the fonts cannot supply such text.
 
     def plate_phrase(self, rng: Generator) -> Phrase | None:
-        groups = phrases.plate_groups(rng)
+        groups = text_sampler.plate_groups(rng)
         return self._with_font(rng, groups) if set("".join(groups)) <= set(self.alphabet) else None
 
     def lone_phrase(self, rng: Generator) -> Phrase | None:
-        return self._with_font(rng, [phrases.lone_character(rng, self.alphabet)])
+        return self._with_font(rng, [text_sampler.lone_character(rng, self.alphabet)])
 
     def foreign_phrase(self, rng: Generator) -> Phrase | None:
-        return self._outside_alphabet(rng, phrases.foreign_token(rng))
+        return self._outside_alphabet(rng, text_sampler.foreign_token(rng))
 
     def pictogram_phrase(self, rng: Generator) -> Phrase | None:
-        return self._outside_alphabet(rng, phrases.pictogram(rng))
+        return self._outside_alphabet(rng, text_sampler.pictogram(rng))
 
     def _outside_alphabet(self, rng: Generator, text: str) -> Phrase | None:
         return None if any(char in self.alphabet for char in text) else self._with_font(rng, [text])

@@ -3,7 +3,7 @@ import pytest
 
 from textspot import geometry
 from textspot.detect.net.boxes import word_boxes
-from textspot.nets import conventions
+from textspot.nets import encoding
 
 pytestmark = pytest.mark.needs("torch", "onnx")
 
@@ -17,8 +17,8 @@ def word(x, y, length, height, degrees):
 def test_maps_that_minimise_the_loss_decode_to_the_labelled_boxes():
     import torch
 
-    from textspot.nets.fit_detector import loss_against
-    from textspot.nets.tiles import WORD
+    from textspot.nets.training.fit_detector import loss_against
+    from textspot.nets.training.tiles import WORD
 
     quads = [
         word(50, 20, 70, 20, 0),
@@ -28,7 +28,7 @@ def test_maps_that_minimise_the_loss_decode_to_the_labelled_boxes():
         word(100, 172, 60, 9, 180),
         word(20, 60, 12, 24, 0),
     ]
-    maps = torch.zeros(1, conventions.MAP_COUNT, 48, 48, requires_grad=True)
+    maps = torch.zeros(1, encoding.MAP_COUNT, 48, 48, requires_grad=True)
     optimiser = torch.optim.Adam([maps])
     labelled = torch.tensor(np.array([quads]), dtype=torch.float32), torch.full((1, len(quads)), WORD)
     for rate in np.geomspace(0.3, 0.002, 200):

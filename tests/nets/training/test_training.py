@@ -14,7 +14,7 @@ from textspot.datasets.synthetic.fonts import BUNDLED, find_fonts
 from textspot.flows.plans import net_examples
 from textspot.flows.plans.request import Request
 from textspot.models import Model, pack
-from textspot.nets import patches, tiles
+from textspot.nets.training import patches, tiles
 
 with_torch = pytest.mark.needs("torch", "onnx")
 FONTS = find_fonts(BUNDLED)[:8]
@@ -68,7 +68,7 @@ def test_without_pytorch_train_says_what_to_install(tmp_path):
 def test_a_resumed_fit_ends_with_the_same_weights(monkeypatch):
     import torch
 
-    from textspot.nets import fitting
+    from textspot.nets.training import trainer
 
     def fitted(checkpoint):
         torch.manual_seed(0)
@@ -77,10 +77,10 @@ def test_a_resumed_fit_ends_with_the_same_weights(monkeypatch):
         def loss_of(forward, rng):
             return (forward(torch.rand(2, 1, 8, 8)) - rng.random()).square().mean()
 
-        fitting.fit(net, loss_of, steps=12, seed=0, continuing=False, checkpoint=checkpoint)
+        trainer.fit(net, loss_of, steps=12, seed=0, continuing=False, checkpoint=checkpoint)
         return torch.cat([value.flatten() for value in net.state_dict().values()])
 
-    monkeypatch.setattr(fitting, "_CHECKPOINT_SECONDS", -1)
+    monkeypatch.setattr(trainer, "_CHECKPOINT_SECONDS", -1)
     whole = Memory()
     weights = fitted(whole)
     resumed = Memory(whole.states[5])
@@ -90,8 +90,8 @@ def test_a_resumed_fit_ends_with_the_same_weights(monkeypatch):
 
 @with_torch
 def test_the_shipped_networks_go_on_learning_and_take_new_characters():
-    from textspot.nets.fit_detector import fit_detector
-    from textspot.nets.fit_reader import fit_reader
+    from textspot.nets.training.fit_detector import fit_detector
+    from textspot.nets.training.fit_reader import fit_reader
 
     shipped = Model.load()
     alphabet = net_examples.alphabet_for(replace(RUSSIAN, start=shipped))

@@ -8,7 +8,7 @@ import numpy as np
 from textspot import geometry
 
 # What the networks see for each of a pixel's 256 values. The 3 keeps noise in black areas from blowing up.
-LOG_LIGHT = (np.log(np.arange(256) + 3) - 4.5).astype(np.float32)
+LOG_INTENSITY = (np.log(np.arange(256) + 3) - 4.5).astype(np.float32)
 
 # Input pixels for each output cell, in both networks.
 STRIDE = 4
@@ -38,9 +38,9 @@ _INK_HEIGHT = PATCH_HEIGHT - 2 * _TOP_MARGIN
 _STRETCH = 1.1
 
 
-def standardised(light: Any) -> Any:
-    """The reader's input, from an array or a tensor of patches' log light: the same for any contrast."""
-    centred = light - light.mean(axis=(-2, -1), keepdims=True)
+def standardised(intensity: Any) -> Any:
+    """The reader's input, from an array or a tensor of patches' log intensity: the same for any contrast."""
+    centred = intensity - intensity.mean(axis=(-2, -1), keepdims=True)
     return centred / (abs(centred).mean(axis=(-2, -1), keepdims=True) + 0.01)
 
 
@@ -55,7 +55,7 @@ def word_patch(image: np.ndarray, quad: np.ndarray, width: int, slack: int = 0) 
     view = geometry.portion(quad, -x, 1 + x, -y, 1 + y)
     patch = geometry.rectify(image, view, width + 2 * slack, PATCH_HEIGHT + 2 * slack)
     grey = cv2.cvtColor(patch, cv2.COLOR_RGB2GRAY)
-    # Text that differs from its ground mainly in hue is clearer in one channel.
+    # Text that differs from its background mainly in hue is clearer in one channel.
     spreads = cv2.meanStdDev(patch)[1][:, 0]
     if spreads.max() > 1.5 * cv2.meanStdDev(grey)[1].item():
         return np.ascontiguousarray(patch[..., spreads.argmax()])

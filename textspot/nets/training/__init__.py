@@ -1,0 +1,1 @@
+"""Training examples, augmentation, the trainer, quantization and ONNX export."""
