@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.peers import AlreadyRead, RapidOcr, Tesseract
 from textspot.flows import evaluate
-from textspot.flows.services import services
+from textspot.flows.runtime.services import services
 
 SWEEPS = ["shadows=0.1", "noise=20", "rotation=45", "light=10", "contrast=0.1", "blur=4", "scale=0.25"]
 

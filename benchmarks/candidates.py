@@ -11,10 +11,10 @@ import numpy as np
 
 from textspot import metrics, pixels
 from textspot.datasets import degrade, open_dataset
-from textspot.detect.candidates import working_image
 from textspot.detect.phase import PhaseDetector
 from textspot.detect.phase_masks import PhaseMaskDetector
-from textspot.detect.regions import candidate_boxes
+from textspot.detect.regions.candidates import working_image
+from textspot.detect.regions.detector import candidate_boxes
 from textspot.threads import limit_threads
 
 # Those of the thesis's Table 9.

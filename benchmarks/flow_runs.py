@@ -17,7 +17,7 @@ from tests.flows.harness import TEXTSPOT, Job
 from textspot.datasets.saving import save_dataset
 from textspot.datasets.synthetic import Assets, SceneStyle, render_scene
 from textspot.datasets.synthetic.fonts import find_fonts
-from textspot.inputs import expand
+from textspot.io.inputs import expand
 
 SIZE = 192, 128
 _STYLE = SceneStyle(smallest=20, largest=44, blocks=2, clutter=2)

@@ -62,8 +62,8 @@ def train(work, shrink):
 
 def tasks(work, shrink):
     """Empty tasks. On a cluster the driver, the scheduler and the server each have a core of their own."""
-    from textspot.flows import runtime
-    from textspot.flows.cluster import Call
+    from textspot.flows.runtime import context
+    from textspot.flows.runtime.cluster import Call
 
     def run_empty(count):
         for _ in run.cluster.map(Call("empty", int, ()) for _ in range(count)):
@@ -84,7 +84,7 @@ def tasks(work, shrink):
             spent = sum(process.cpu_times()[:2]) - before[name]
             print(f"  {name}: {1000 * spent / share:.1f} ms of CPU a task")
 
-    with runtime.start("tasks", work / "store", workers=2) as run:
+    with context.start("tasks", work / "store", workers=2) as run:
         run.flow({}, body)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from benchmarks.processes import textspot
-from textspot.typeface import dejavu
+from textspot.io.typeface import dejavu
 
 DATA = Path(os.environ["TEXTSPOT_DATA"])
 

@@ -19,18 +19,18 @@ from sklearn.metrics import average_precision_score
 from textspot import Spotter, metrics, pixels
 from textspot.datasets import Sample, SampleList, open_dataset
 from textspot.datasets.synthetic.fonts import find_fonts
-from textspot.detect.boosting import Boosting, fit_classifier
-from textspot.detect.candidates import Finder, Layer, Pyramid
 from textspot.detect.colour.detector import ColourRegions
-from textspot.detect.features import FEATURES
-from textspot.detect.learning import examples, scenes
 from textspot.detect.phase import PhaseRegions
-from textspot.detect.regions import RegionDetector
+from textspot.detect.regions.boosting import Boosting, fit_classifier
+from textspot.detect.regions.candidates import Finder, Layer, Pyramid
+from textspot.detect.regions.detector import RegionDetector
+from textspot.detect.regions.features import FEATURES
+from textspot.detect.regions.training import feature_tables, scenes
 from textspot.detect.swt.detector import StrokeRegions
-from textspot.flows import runtime
 from textspot.flows.plans import regions
 from textspot.flows.plans.request import Request
-from textspot.flows.steps import run_steps
+from textspot.flows.runtime import context
+from textspot.flows.training.dag import run_steps
 from textspot.stages import Arrays
 
 PHASE = PhaseRegions(colour=False)
@@ -69,7 +69,7 @@ def candidates(request: Request, validation: Sequence[Sample], workers: int) -> 
         "with colour": PhaseAnd(ColourRegions()),
     }
     weights: list[Arrays] = []
-    with runtime.start("train", workers=workers) as run:
+    with context.start("train", workers=workers) as run:
         plans = [regions.plan(request, finder) for finder in finders.values()]
         run.flow({}, lambda: weights.extend(run_steps(run, plans)))
     photos = [pixels.load(sample.file.read()) for sample in validation]
@@ -97,7 +97,10 @@ def features(training: Sequence[Sample], validation: Sequence[Sample]) -> None:
 
 def _regions(samples: Sequence[Sample]) -> tuple[np.ndarray, np.ndarray]:
     batches = (scenes.photographed([sample], spaced=True, varied=False, seed=[0]) for sample in samples)
-    rows = [examples.measure_regions(batch, examples.find_maps(batch, PHASE), PHASE) for batch in batches]
+    rows = [
+        feature_tables.measure_regions(batch, feature_tables.find_maps(batch, PHASE), PHASE)
+        for batch in batches
+    ]
     values, labels = (np.concatenate([own[name] for own in rows]) for name in ("features", "label"))
     return values[labels >= 0].astype(np.float32), labels[labels >= 0]
 

@@ -6,7 +6,7 @@ from textspot import Spotter, metrics
 from textspot.datasets.synthetic import Assets, render_scene
 from textspot.datasets.synthetic.fonts import find_fonts
 from textspot.export.masks import ink_mask
-from textspot.metrics.subjects import Found, Truth
+from textspot.metrics.annotations import Found, Truth
 from textspot.threads import limit_threads
 
 SCENES = 60

@@ -12,24 +12,24 @@ from typing import NamedTuple
 
 from textspot import video
 from textspot.errors import InputError, UsageError
-from textspot.export.places import check_apart
-from textspot.files import Location
-from textspot.flows import runtime
-from textspot.flows.destination import Destination
-from textspot.flows.hashes import hash_files
-from textspot.flows.outcome import Outcome
-from textspot.flows.read_files import TIMEOUT_SECONDS, Reading, read_items
-from textspot.flows.results import Results
-from textspot.flows.runtime import Run
-from textspot.inputs import Input, expand
-from textspot.lists import Lexicon
+from textspot.flows.inference.destination import Destination
+from textspot.flows.inference.dispatch import TIMEOUT_SECONDS, Reading, read_items
+from textspot.flows.inference.hashes import hash_files
+from textspot.flows.inference.results import Results
+from textspot.flows.runtime import context
+from textspot.flows.runtime.context import Run
+from textspot.flows.runtime.outcome import Outcome
+from textspot.io.files import Location
+from textspot.io.inputs import Input, expand
+from textspot.io.lists import Lexicon
+from textspot.io.outputs import check_apart
 from textspot.models import Model
 from textspot.plates.spotter import spotter_for
 from textspot.protocols import Detector, Reader
 from textspot.scene import Record
 from textspot.storage.keys import Hasher
-from textspot.tasks.reading import Item, Method
-from textspot.tasks.videos import CUTTING, SAMPLING
+from textspot.tasks.video import CUTTING, SAMPLING
+from textspot.tasks.worker.items import Item, Method
 
 _NOT_STAGES = ("hashes", "journal", "checkpoints", "results", "decoding", CUTTING.stage, SAMPLING.stage)
 
@@ -77,7 +77,7 @@ def batch(
     destination.suit(spotter, sources)
     reading = Reading(spotter, Method(options={"cropped": cropped}), _stage_names(keep), timeout)
 
-    with runtime.start("batch", store, workers, scheduler) as run:
+    with context.start("batch", store, workers, scheduler) as run:
         run.check_workers([source.file for source in sources])
         run.ship(spotter)
 

@@ -7,14 +7,14 @@ from typing import Any
 
 from PIL import Image
 
-from textspot import inputs
+from textspot import overlay
 from textspot.datasets.synthetic.showcase import showcase_scenes
-from textspot.export import overlay
-from textspot.export.places import Stems, check_apart, make_folder
 from textspot.export.records import one_line
-from textspot.files import Location
 from textspot.flows.batch_flow import batch
-from textspot.flows.outcome import Outcome
+from textspot.flows.runtime.outcome import Outcome
+from textspot.io import inputs
+from textspot.io.files import Location
+from textspot.io.outputs import Stems, check_apart, make_folder
 from textspot.scene import Scene
 
 _MOST_QUOTED = 20

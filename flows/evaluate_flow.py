@@ -10,28 +10,28 @@ from typing import TYPE_CHECKING
 from textspot.datasets import Sample, SampleList, open_dataset
 from textspot.datasets.degrade import CLEAN, conditions
 from textspot.errors import InputError, UsageError
-from textspot.export.places import make_folder
-from textspot.files import Location
-from textspot.flows import runtime
-from textspot.flows.hashes import hash_files
-from textspot.flows.outcome import Outcome
-from textspot.flows.read_files import TIMEOUT_SECONDS, Reading, read_items
-from textspot.flows.runtime import Run
-from textspot.lists import Lexicon
-from textspot.metrics.choices import choose_protocols, choose_systems, with_cheap_ones
-from textspot.metrics.comparison import Comparison
-from textspot.metrics.trials import CROPS, Trial
+from textspot.evaluation.choices import choose_protocols, choose_systems, with_cheap_ones
+from textspot.evaluation.comparison import Comparison
+from textspot.evaluation.trials import CROPS, Trial
+from textspot.flows.inference.dispatch import TIMEOUT_SECONDS, Reading, read_items
+from textspot.flows.inference.hashes import hash_files
+from textspot.flows.runtime import context
+from textspot.flows.runtime.context import Run
+from textspot.flows.runtime.outcome import Outcome
+from textspot.io.files import Location
+from textspot.io.lists import Lexicon
+from textspot.io.outputs import make_folder
 from textspot.models import Model
 from textspot.protocols import Detector, Reader
 from textspot.storage.groups import DamagedGroup
 from textspot.storage.keys import key_of, key_of_bytes
-from textspot.tasks.evaluating import picturing, tallying
-from textspot.tasks.reading import Item
+from textspot.tasks.evaluation import picturing, tallying
+from textspot.tasks.worker.items import Item
 
 if TYPE_CHECKING:
     import xarray
 
-    from textspot.export.report import Gallery
+    from textspot.evaluation.report import Gallery
 
 Items = Mapping[str, Item | InputError]
 
@@ -96,7 +96,7 @@ def evaluate(
         raise UsageError(f"{report}: a report goes into a local folder")
     folder = None if report is None else make_folder(report)
 
-    with runtime.start("evaluate", store, workers, scheduler) as run:
+    with context.start("evaluate", store, workers, scheduler) as run:
         run.outcome = outcome = Evaluation()
         outcome.comparison = comparison = Comparison(data, list(systems), swept, protocols)
         run.check_workers([sample.file for sample in data.samples])
@@ -109,7 +109,7 @@ def evaluate(
             outcome.scores = comparison.to_record()
             outcome.notes.append(f"Scores: {run.store.location}/{_keep(run, outcome.table)}")
             if folder:
-                from textspot.export.report import write_report
+                from textspot.evaluation.report import write_report
 
                 galleries = _galleries(run, items, readings, trial, comparison)
                 outcome.notes.append(

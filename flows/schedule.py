@@ -24,8 +24,8 @@ from tzlocal import get_localzone_name
 
 from textspot import flows
 from textspot.errors import TextspotError, UsageError
-from textspot.flows import preflight, reporting
-from textspot.flows.services import scheduling_server
+from textspot.flows.runtime import preflight, reporting
+from textspot.flows.runtime.services import scheduling_server
 from textspot.storage.keys import key_of
 
 FlowName = Literal["batch", "evaluate", "train"]

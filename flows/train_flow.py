@@ -8,21 +8,21 @@ from importlib import import_module
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from textspot import lists
 from textspot.datasets import Dataset, SampleList, open_dataset
 from textspot.datasets.synthetic import Assets
 from textspot.datasets.synthetic.fonts import find_fonts
 from textspot.errors import UsageError
-from textspot.export.places import make_folder
-from textspot.files import LocalFile, Location
-from textspot.flows import runtime
-from textspot.flows.outcome import Outcome
 from textspot.flows.plans.net_examples import alphabet_for
 from textspot.flows.plans.request import Request
-from textspot.flows.promotion import incumbent, promote
-from textspot.flows.screening import without_unreadable
-from textspot.flows.steps import run_steps, samples_in
-from textspot.flows.validation import Validation, hold_out
+from textspot.flows.runtime import context
+from textspot.flows.runtime.outcome import Outcome
+from textspot.flows.training.dag import run_steps, samples_in
+from textspot.flows.training.promotion import incumbent, promote
+from textspot.flows.training.screening import without_unreadable
+from textspot.flows.training.validation import Validation, hold_out
+from textspot.io import lists
+from textspot.io.files import LocalFile, Location
+from textspot.io.outputs import make_folder
 from textspot.models import Model, pack
 from textspot.parts import DETECTORS, READERS
 from textspot.tasks.step import Step
@@ -112,7 +112,7 @@ def train(
     _warn_of_unused(*prepared[:2])
     folder = make_folder(out)
 
-    with runtime.start("train", store, workers, scheduler) as run:
+    with context.start("train", store, workers, scheduler) as run:
         images = [sample.file for dataset in opened for sample in dataset.samples]
         run.check_workers([*images, *(LocalFile(font.path) for font in settings.fonts)])
 

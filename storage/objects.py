@@ -15,7 +15,7 @@ from obstore.exceptions import BaseError, PermissionDeniedError, Unauthenticated
 from obstore.store import LocalStore, S3Store
 
 from textspot.errors import TextspotError, UsageError
-from textspot.files import bucket_and_key
+from textspot.io.files import bucket_and_key
 
 
 class StoreError(TextspotError):

@@ -16,9 +16,9 @@ from typing import Any
 
 import numpy as np
 
-from textspot.caches import cache_folder
 from textspot.errors import UsageError
-from textspot.files import Location
+from textspot.io.caches import cache_folder
+from textspot.io.files import Location
 from textspot.storage.groups import METADATA, Group, group_metadata, write_group
 from textspot.storage.objects import Objects, StoreError
 

@@ -8,11 +8,11 @@ from typing import Any
 from obstore.exceptions import BaseError
 
 from textspot.errors import InputError
-from textspot.files import File, LocalFile, RemoteFile, bucket_and_key, size_of
+from textspot.io.files import File, LocalFile, RemoteFile, bucket_and_key, size_of
 from textspot.storage.index import KEY_DIMENSIONS, key_array
 from textspot.storage.keys import KEY_BYTES, key_of_bytes
 from textspot.storage.store import Store
-from textspot.tasks.faults import telling_outages_apart
+from textspot.tasks.worker.retries import telling_outages_apart
 
 HASHES = "hashes/sha256"
 _PIECE_BYTES = 2**24

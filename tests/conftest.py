@@ -47,7 +47,7 @@ def own_cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def cluster(own_cache):
     """One Prefect server and two workers, which every flow called in this process then shares."""
-    from textspot.flows.services import services
+    from textspot.flows.runtime.services import services
 
     with services(workers=2) as started:
         yield started

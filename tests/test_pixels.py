@@ -15,7 +15,7 @@ from PIL import Image, ImageDraw
 
 from textspot import pixels
 from textspot.errors import InputError
-from textspot.typeface import dejavu
+from textspot.io.typeface import dejavu
 
 pillow_heif.register_heif_opener()
 

@@ -140,7 +140,7 @@ class Scene:
 
     def draw(self, image: Source | None = None) -> Image:
         """The words drawn on `image`; by default on the image that was read, or on grey if that is gone."""
-        from textspot.export.overlay import picture
+        from textspot.overlay import picture
 
         return picture(self, image)
 

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from textspot import ink, layout, pixels
+from textspot.base import ImageReader
 from textspot.errors import UsageError
-from textspot.lists import Lexicon, lexicon_words
+from textspot.io.lists import Lexicon, lexicon_words
 from textspot.models import Model
 from textspot.parts import DETECTORS, READERS, Part
 from textspot.protocols import Detector, LocatedWord, Reader
-from textspot.reading import ImageReader
 from textspot.recognise.correction import Corrector
 from textspot.scene import Line, Scene
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from textspot.datasets.labels import Sample
 from textspot.errors import UsageError
 from textspot.flows.plans.request import Request
-from textspot.recognise.bof import bag, examples, fitting
-from textspot.recognise.bof.fitting import Kernel
+from textspot.recognise.bof import bag, training, training_characters
+from textspot.recognise.bof.training import Kernel
 from textspot.tasks.step import Step
 
 _SCENES, _QUICK_SCENES, _SCENES_PER_BATCH = 800, 120, 50
@@ -31,29 +31,29 @@ def plan(request: Request) -> Step:
         raise UsageError("`bof` needs rendered scenes or a folder of single characters to start from")
     described = {batch: _described(batch) for batch in characters}
     arguments = {"described": list(described.values()), "size": _VOCABULARY, "seed": seed}
-    vocabulary = Step("vocabulary", fitting.learn_vocabulary, arguments, {"vocabulary": ("word", "entry")})
+    vocabulary = Step("vocabulary", training.learn_vocabulary, arguments, {"vocabulary": ("word", "entry")})
 
     def counted(batch: Step) -> Step:
         own = {"characters": batch, "described": described.get(batch) or _described(batch)}
-        return Step("histograms", fitting.count_words, own | {"vocabulary": vocabulary, "classes": classes})
+        return Step("histograms", training.count_words, own | {"vocabulary": vocabulary, "classes": classes})
 
     histograms = [counted(batch) for batch in characters]
     projection = Step(
-        "projection", fitting.learn_projection, {"counted": histograms, "size": _COMPONENTS, "seed": seed}
+        "projection", training.learn_projection, {"counted": histograms, "size": _COMPONENTS, "seed": seed}
     )
 
     def reduce(batch: Step) -> Step:
-        return Step("components", fitting.reduce, {"counted": batch, "projection": projection})
+        return Step("components", training.reduce, {"counted": batch, "projection": projection})
 
     def reader(batches: list[Step], reduced: list[Step], kernels: Sequence[Kernel], rows: int) -> Step:
         shared = {"reduced": reduced, "seed": seed}
         trials = [
-            Step("svm-search", fitting.try_kernel, shared | {"kernel": kernel, "limit": _FEW_ROWS})
+            Step("svm-search", training.try_kernel, shared | {"kernel": kernel, "limit": _FEW_ROWS})
             for kernel in kernels
         ]
-        svm = Step("svm", fitting.fit_best, shared | {"kernels": kernels, "trials": trials, "limit": rows})
+        svm = Step("svm", training.fit_best, shared | {"kernels": kernels, "trials": trials, "limit": rows})
         parts = {"svm": svm, "vocabulary": vocabulary, "projection": projection}
-        return Step("reader", fitting.weights, parts | {"characters": batches, "classes": classes})
+        return Step("reader", training.weights, parts | {"characters": batches, "classes": classes})
 
     reduced = [reduce(batch) for batch in histograms]
     words = [
@@ -63,7 +63,11 @@ def plan(request: Request) -> Step:
     if words:
         first = reader(characters, reduced, [Kernel()], _FEW_ROWS)
         real = [
-            Step("characters", examples.aligned, {"samples": batch, "weights": first, "seed": (seed, number)})
+            Step(
+                "characters",
+                training_characters.aligned,
+                {"samples": batch, "weights": first, "seed": (seed, number)},
+            )
             for number, batch in enumerate(words)
         ]
         characters, reduced = characters + real, reduced + [reduce(counted(batch)) for batch in real]
@@ -75,7 +79,7 @@ def _described(characters: Step) -> Step:
         "cells": ("character", "row", "column", "orientation"),
         "contour": ("character", "row", "column"),
     }
-    return Step("descriptors", fitting.describe, {"characters": characters}, dimensions, bag.VERSION)
+    return Step("descriptors", training.describe, {"characters": characters}, dimensions, bag.VERSION)
 
 
 def _rendered(request: Request) -> Iterator[Step]:
@@ -89,7 +93,9 @@ def _rendered(request: Request) -> Iterator[Step]:
             "words": request.words,
         }
         yield Step(
-            "characters", examples.rendered, arguments | {"count": min(_SCENES_PER_BATCH, wanted - done)}
+            "characters",
+            training_characters.rendered,
+            arguments | {"count": min(_SCENES_PER_BATCH, wanted - done)},
         )
 
 
@@ -99,7 +105,7 @@ def _isolated(request: Request) -> Iterator[Step]:
     for number, batch in enumerate(_batches(samples, _CROPS_PER_BATCH * 4 // copies)):
         yield Step(
             "characters",
-            examples.isolated,
+            training_characters.isolated,
             {"samples": batch, "copies": copies, "seed": (request.seed, number)},
         )
 

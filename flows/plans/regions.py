@@ -6,12 +6,12 @@ folds for each of its settings, side by side.
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from textspot.detect import features
-from textspot.detect.boosting import Boosting
-from textspot.detect.candidates import Finder
-from textspot.detect.grouping import CLASSIFIERS
-from textspot.detect.learning import examples, fitting, scenes
-from textspot.detect.learning.fitting import FOLDS
+from textspot.detect.regions import features
+from textspot.detect.regions.boosting import Boosting
+from textspot.detect.regions.candidates import Finder
+from textspot.detect.regions.grouping import CLASSIFIERS
+from textspot.detect.regions.training import classifiers, feature_tables, scenes
+from textspot.detect.regions.training.classifiers import FOLDS
 from textspot.errors import UsageError
 from textspot.flows.plans.request import Request
 from textspot.tasks.step import Step
@@ -40,11 +40,11 @@ def plan(
     regions: list[list[Step]] = [[] for _ in range(FOLDS)]
     for fold, batch in batches or scene_batches(request):
         arguments = {"scenes": batch, "finder": finder, **extra}
-        maps = Step(finder.stage, examples.find_maps, arguments, version=finder.version)
+        maps = Step(finder.stage, feature_tables.find_maps, arguments, version=finder.version)
         regions[fold].append(
             Step(
                 "regions",
-                examples.measure_regions,
+                feature_tables.measure_regions,
                 arguments | {"maps": maps},
                 dimensions={"features": ("region", "feature"), "label": ("region",)},
                 version=features.VERSION,
@@ -55,13 +55,17 @@ def plan(
     for name in CLASSIFIERS[1:]:
         rows = [
             [
-                Step(name, examples.later_examples, {"name": name, "regions": batch, "fold": fold, **chosen})
+                Step(
+                    name,
+                    feature_tables.later_examples,
+                    {"name": name, "regions": batch, "fold": fold, **chosen},
+                )
                 for batch in own
             ]
             for fold, own in enumerate(regions)
         ]
         chosen[name] = _search(request, name, rows)
-    return Step("detector", fitting.weights, chosen | extra)
+    return Step("detector", classifiers.weights, chosen | extra)
 
 
 def _search(request: Request, name: str, rows: list[list[Step]]) -> Step:
@@ -69,13 +73,13 @@ def _search(request: Request, name: str, rows: list[list[Step]]) -> Step:
     fits = [
         Step(
             "adaboost",
-            fitting.fit,
+            classifiers.fit,
             {"batches": rows[fold], "held_out": rows[1 - fold], "fold": fold, "setting": setting, **shared},
         )
         for setting in SEARCH[name]
         for fold in range(FOLDS)
     ]
-    return Step("adaboost-search", fitting.choose, {"fits": fits})
+    return Step("adaboost-search", classifiers.choose, {"fits": fits})
 
 
 def scene_batches(request: Request) -> Iterator[tuple[int, Step]]:

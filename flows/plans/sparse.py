@@ -4,9 +4,9 @@ scenes → patches → two dictionaries → pruned atoms → pooled responses �
 there the plan of any detector of regions.
 """
 
-from textspot.detect.boosting import Boosting
-from textspot.detect.learning import fitting
-from textspot.detect.sparse import learning
+from textspot.detect.regions.boosting import Boosting
+from textspot.detect.regions.training import classifiers
+from textspot.detect.sparse import training
 from textspot.detect.sparse.detector import SparseDetector
 from textspot.flows.plans import regions
 from textspot.flows.plans.request import Request
@@ -22,19 +22,19 @@ def plan(request: Request) -> Step:
     shared = {"limit": _QUICK_ROWS if request.quick else _ROWS, "seed": request.seed}
     scenes = [{"scenes": batch, "seed": (request.seed, n)} for n, (_, batch) in enumerate(batches)]
 
-    patches = [Step("patches", learning.cut_patches, own, {"patch": ("sample", "pixel")}) for own in scenes]
+    patches = [Step("patches", training.cut_patches, own, {"patch": ("sample", "pixel")}) for own in scenes]
     dictionaries = {
         name: Step(
             "dictionary",
-            learning.dictionary,
+            training.dictionary,
             {"batches": patches, "label": label, **shared},
             {"atoms": _ATOMS},
         )
         for label, name in enumerate(("background", "text"))
     }
-    atoms = Step("atoms", learning.prune, dictionaries, {"text": _ATOMS})
-    responses = [Step("responses", learning.sample_responses, own | {"atoms": atoms}) for own in scenes]
+    atoms = Step("atoms", training.prune, dictionaries, {"text": _ATOMS})
+    responses = [Step("responses", training.sample_responses, own | {"atoms": atoms}) for own in scenes]
     settings = {"held_out": [], "fold": 0, "setting": _CLASSIFIER, **shared}
-    trees = Step("adaboost", fitting.fit, {"batches": responses, **settings})
-    learnt = Step("sparse-coder", learning.coder, {"atoms": atoms, "trees": trees, "responses": responses})
+    trees = Step("adaboost", classifiers.fit, {"batches": responses, **settings})
+    learnt = Step("sparse-coder", training.coder, {"atoms": atoms, "trees": trees, "responses": responses})
     return regions.plan(request, SparseDetector.finder, learnt, batches)

@@ -18,7 +18,7 @@ from PIL import Image, ImageDraw, ImageOps
 from textspot import Spotter
 from textspot.cli import COMMANDS, main
 from textspot.export import IMAGE_FORMATS
-from textspot.typeface import dejavu
+from textspot.io.typeface import dejavu
 
 
 def sign(text="FIRE EXIT", size=(400, 160), at=(60, 50), font_size=52):

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from textspot.cli import main
-from textspot.typeface import dejavu
+from textspot.io.typeface import dejavu
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from textspot.detect.colour import Reduction, find_palette, reduce_colours
 from textspot.detect.colour.isoluminant import isoluminant
 from textspot.detect.colour.reduction import lookup_table
-from textspot.detect.patches import patches
+from textspot.detect.regions.components import patches
 
 COLOURS = np.array([[220, 220, 220], [200, 30, 30], [20, 40, 160]])
 

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from textspot import Spotter, geometry, metrics, stages
 from textspot.datasets import Label, degrade
-from textspot.export.report_figures import as_svg
+from textspot.evaluation.report_figures import as_svg
 from textspot.scene import as_polygon
 
 DETECTORS = ["swt", "colour", "sparse"]

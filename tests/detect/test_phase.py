@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from textspot import LocatedWord, Spotter, geometry, metrics, pixels, stages
 from textspot.datasets import open_dataset
-from textspot.detect.pairs import recover
+from textspot.detect.regions.pairs import recover
 from textspot.export.masks import ink_mask
 
 FONTS = Path(matplotlib.get_data_path(), "fonts", "ttf")

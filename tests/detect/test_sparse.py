@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from textspot.detect.sparse import learning
+from textspot.detect.sparse import training
 from textspot.detect.sparse.coding import MIN_CORRELATION, POOLS, pooled_responses, standardised
 from textspot.errors import UsageError
 
@@ -22,18 +22,18 @@ def test_a_cells_response_is_the_mean_rectified_correlation_of_its_patches():
 def test_text_atoms_near_the_background_are_pruned_but_some_always_stay():
     background = np.vstack([ATOMS[:30], -ATOMS[30:]])
     assert (
-        learning.prune({"atoms": ATOMS}, {"atoms": background})["kept"].tolist() == [False] * 30 + [True] * 34
+        training.prune({"atoms": ATOMS}, {"atoms": background})["kept"].tolist() == [False] * 30 + [True] * 34
     )
     nearly = ATOMS + np.linspace(0, 0.1, 64)[:, None]
-    assert learning.prune({"atoms": ATOMS}, {"atoms": nearly})["kept"].sum() == learning.MIN_ATOMS
+    assert training.prune({"atoms": ATOMS}, {"atoms": nearly})["kept"].sum() == training.MIN_ATOMS
 
 
 def test_a_dictionary_is_learnt_from_its_own_class():
     batch = {"patch": np.vstack([ATOMS, -ATOMS]).repeat(5, 0), "label": np.repeat([1, 0], 320)}
-    atoms = learning.dictionary([batch], label=1, limit=1000, seed=0)["atoms"].astype(np.float32)
+    atoms = training.dictionary([batch], label=1, limit=1000, seed=0)["atoms"].astype(np.float32)
     assert np.median((ATOMS @ atoms.T).max(1)) / 64 > 0.99
 
 
 def test_too_few_patches_get_a_plain_message():
     with pytest.raises(UsageError, match="more scenes"):
-        learning.dictionary([{"patch": ATOMS[:3], "label": np.ones(3, int)}], label=1, limit=9, seed=0)
+        training.dictionary([{"patch": ATOMS[:3], "label": np.ones(3, int)}], label=1, limit=9, seed=0)

@@ -19,7 +19,7 @@ from PIL import Image
 from textspot import export, geometry, layout
 from textspot.datasets import open_dataset
 from textspot.errors import UsageError
-from textspot.export.places import Stems
+from textspot.io.outputs import Stems
 from textspot.scene import Scene, Word
 
 

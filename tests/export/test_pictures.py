@@ -3,12 +3,11 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from textspot import geometry, layout
-from textspot.export import overlay
+from textspot import geometry, layout, overlay
 from textspot.export.masks import ink_mask
+from textspot.io.typeface import dejavu
 from textspot.protocols import Glyph
 from textspot.scene import Scene, Word
-from textspot.typeface import dejavu
 
 
 def scene_of(polygon, **fields):

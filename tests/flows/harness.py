@@ -98,7 +98,7 @@ class Job:
         """The local cluster's workers: the supervisor's children after the server and the scheduler."""
         with suppress(psutil.Error):
             for supervisor in psutil.Process(self.process.pid).children():
-                if "textspot.flows.supervisor" in supervisor.cmdline():
+                if "textspot.flows.runtime.supervisor" in supervisor.cmdline():
                     has_server = json.loads(supervisor.cmdline()[-1])["listener"] is not None
                     children = sorted(
                         supervisor.children(), key=lambda child: (child.create_time(), child.pid)

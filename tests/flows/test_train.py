@@ -8,10 +8,11 @@ import pytest
 from tests.flows.conftest import WORDS
 from tests.flows.harness import TEXTSPOT
 from tests.flows.kills import kill_repeatedly
-from textspot import Spotter, UsageError, files
+from textspot import Spotter, UsageError
 from textspot.datasets import Dataset, Sample
 from textspot.flows import train
-from textspot.flows.validation import hold_out
+from textspot.flows.training.validation import hold_out
+from textspot.io import files
 from textspot.models import SHIPPED, Model
 
 FONTS = Path(matplotlib.get_data_path(), "fonts", "ttf")

@@ -9,9 +9,9 @@ from shapely import Polygon
 
 from textspot import UsageError, geometry
 from textspot.cli import main
+from textspot.io.typeface import dejavu
 from textspot.plates import PlateSpotter, sift, spotter_for
 from textspot.plates.clustering import CLUSTERINGS
-from textspot.typeface import dejavu
 
 
 def car(*rows, ground="white", ink="black", angle=0, stickers=True):

@@ -6,8 +6,9 @@ from itertools import chain
 import numpy as np
 import pytest
 
-from textspot import InputError, Line, Word, export, files, geometry, video
-from textspot.reading import ImageReader
+from textspot import InputError, Line, Word, export, geometry, video
+from textspot.base import ImageReader
+from textspot.io import files
 from textspot.video.annotate import annotate
 from textspot.video.frames import frames
 
@@ -174,8 +175,8 @@ def test_ffmpeg_reads_the_subtitles_back(tmp_path, format):
 def test_a_bucket_that_stops_answering_is_not_blamed_on_the_video(tmp_path, monkeypatch, answers):
     from obstore.exceptions import GenericError
 
-    from textspot.tasks.faults import is_passing
-    from textspot.tasks.videos import CUTTING, SAMPLING
+    from textspot.tasks.video import CUTTING, SAMPLING
+    from textspot.tasks.worker.retries import is_passing
 
     options = {"movflags": "faststart"}
     content = write(tmp_path / "v.mp4", steady(60), options=options, noise=200).read_bytes()

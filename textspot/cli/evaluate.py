@@ -11,8 +11,8 @@ from textspot.cli.flow_running import finish, run_flow
 from textspot.parts import DETECTORS, READERS
 
 if TYPE_CHECKING:
+    from textspot.evaluation.comparison import Comparison
     from textspot.flows.evaluate_flow import Evaluation
-    from textspot.metrics.comparison import Comparison
 
 Several = list[str] | None
 

@@ -12,13 +12,13 @@ from textspot.cli.messages import complain
 from textspot.errors import UsageError
 
 if TYPE_CHECKING:
-    from textspot.flows.outcome import Outcome
+    from textspot.flows.runtime.outcome import Outcome
 
 
 def run_flow(name: str, options: dict[str, Any]) -> "Outcome":
     """Call a flow with a command's options. Its server and cluster start while it is still being imported."""
     from textspot import flows
-    from textspot.flows.services import services
+    from textspot.flows.runtime.services import services
 
     keywords = {name: value for name, value in given(options).items() if name != "json"}
     with services(keywords.get("workers"), keywords.get("scheduler")):

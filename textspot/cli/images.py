@@ -6,15 +6,15 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from textspot import export, inputs, pixels
+from textspot import export, overlay, pixels
+from textspot.base import ImageReader, error_record
 from textspot.cli.output import Output
 from textspot.errors import InputError, UsageError
-from textspot.export import overlay
 from textspot.export.masks import ink_mask
-from textspot.export.places import Stems, check_apart, make_folder
-from textspot.inputs import Input
+from textspot.io import inputs
+from textspot.io.inputs import Input
+from textspot.io.outputs import Stems, check_apart, make_folder
 from textspot.ordered import map_in_order
-from textspot.reading import ImageReader, error_record
 from textspot.scene import Record, Scene
 from textspot.threads import limit_threads, thread_count
 

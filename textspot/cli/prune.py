@@ -19,7 +19,7 @@ def prune(
     """Drop old intermediates and superseded results from a store. It is safe while flows run."""
     from rich.filesize import decimal
 
-    from textspot.flows import pruning
+    from textspot.storage import pruning
 
     pruned = pruning.prune(store, older_than=older_than, dry_run=dry_run)
     if json:

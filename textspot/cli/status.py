@@ -10,7 +10,7 @@ from typer import Argument
 from textspot.cli import options
 
 if TYPE_CHECKING:
-    from textspot.flows.inventory import Status
+    from textspot.storage.inventory import Status
 
 
 def status(
@@ -19,7 +19,7 @@ def status(
     json: options.Json = False,
 ) -> None:
     """Show a store's stages, counts and sizes, its last runs, and the inputs that failed."""
-    from textspot.flows import inventory
+    from textspot.storage import inventory
 
     found = inventory.status(store or location)
     print(dumps(asdict(found)) if json else "\n".join(_lines(found)))

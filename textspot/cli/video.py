@@ -43,9 +43,9 @@ def video(
     """List each piece of text in a video once, with its times."""
     import tempfile
 
-    from textspot import inputs
     from textspot.cli.output import Output
-    from textspot.export.places import check_apart
+    from textspot.io import inputs
+    from textspot.io.outputs import check_apart
     from textspot.plates import spotter_for
     from textspot.threads import limit_threads, thread_count
     from textspot.video import join, require_av, samples

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from textspot import pixels
-from textspot.files import File
+from textspot.io.files import File
 from textspot.scene import Char, Polygon
 
 # What one label covers. In `words` and `characters` each image is one label; `no-text` has none.

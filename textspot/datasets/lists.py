@@ -4,9 +4,9 @@ import posixpath
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from textspot import files
 from textspot.datasets.labels import Dataset, Sample
 from textspot.errors import InputError, UsageError
+from textspot.io import files
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,15 @@ import re
 import warnings
 from collections.abc import Iterable
 
-from textspot import files
 from textspot.datasets.formats import read_entries
 from textspot.datasets.formats.text import numbered_rows
 from textspot.datasets.formats.tree import Entry, Tree, is_image, is_mask_path
 from textspot.datasets.labels import Dataset, Sample
 from textspot.datasets.lists import SampleList
 from textspot.errors import InputError, UsageError
-from textspot.files import Location
-from textspot.inputs import IMAGE_SUFFIXES
+from textspot.io import files
+from textspot.io.files import Location
+from textspot.io.inputs import IMAGE_SUFFIXES
 
 _NO_TEXT = re.compile(r"no[-_ ]?text|negatives|backgrounds", re.IGNORECASE)
 _NOT_LABELS = re.compile(r"(readme|licen[cs]e|copying|thumbs\.db|desktop\.ini|no-text)[^/]*$", re.IGNORECASE)

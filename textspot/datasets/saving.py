@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from textspot.datasets.labels import Label
-from textspot.files import Location
+from textspot.io.files import Location
 from textspot.scene import Record, as_polygon
 
 

@@ -8,9 +8,9 @@ from typing import ClassVar
 import cv2
 import numpy as np
 
-from textspot.detect.candidates import Layer, Pyramid, log_grey, redness
-from textspot.detect.mser import stable_regions
-from textspot.detect.regions import RegionDetector
+from textspot.detect.regions.candidates import Layer, Pyramid, log_grey, redness
+from textspot.detect.regions.detector import RegionDetector
+from textspot.detect.regions.mser import stable_regions
 from textspot.phase.congruency import phase_congruency
 from textspot.phase.signal import THESIS_BANDS, Bands, Monogenic, monogenic
 from textspot.stages import Arrays

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from textspot.detect.candidates import Layer
 from textspot.detect.phase import FLAT, PhaseMaps
-from textspot.detect.regions import RegionDetector
+from textspot.detect.regions.candidates import Layer
+from textspot.detect.regions.detector import RegionDetector
 
 
 @dataclass(frozen=True)

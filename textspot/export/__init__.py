@@ -10,7 +10,7 @@ from pkgutil import resolve_name
 from typing import IO, Any
 
 from textspot.errors import UsageError
-from textspot.export.places import Location, check_writable, make_folder, replacing
+from textspot.io.outputs import Location, check_writable, make_folder, replacing
 
 FORMATS = {
     "text": "text:write",

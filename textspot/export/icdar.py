@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import IO
 
-from textspot.export.places import Stems
 from textspot.export.records import bounds, encoded, images, one_line, words
+from textspot.io.outputs import Stems
 from textspot.scene import Record
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import IO
 
 from textspot.export import jsonl
-from textspot.export.places import Stems, replacing
 from textspot.export.records import images, words
+from textspot.io.outputs import Stems, replacing
 from textspot.scene import Record
 
 

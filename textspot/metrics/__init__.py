@@ -1,7 +1,7 @@
 """The scoring protocols."""
 
+from textspot.metrics.annotations import Found, Truth
 from textspot.metrics.protocols import PROTOCOLS, Protocol, protocol_named, score, tally
-from textspot.metrics.subjects import Found, Truth
 from textspot.metrics.totals import Score, Tally, Totals
 
 __all__ = [

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
+from textspot.metrics.annotations import Found, Truth
 from textspot.metrics.overlap import Overlaps, upright_boxes
-from textspot.metrics.subjects import Found, Truth
 from textspot.metrics.totals import Tally
 
 MIN_CELL_HEIGHT = 0.4

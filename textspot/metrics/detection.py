@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from textspot import geometry
+from textspot.metrics.annotations import Found, Text, Truth
 from textspot.metrics.overlap import Overlaps, first_free, upright_boxes
-from textspot.metrics.subjects import Found, Text, Truth
 from textspot.metrics.totals import Tally
 
 AREA_RECALL = 0.8

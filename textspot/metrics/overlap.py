@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from textspot.metrics.subjects import Text
+from textspot.metrics.annotations import Text
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from typing import Literal
 from textspot.datasets.formats.tree import Entry
 from textspot.datasets.labels import Label, Sample
 from textspot.errors import UsageError
-from textspot.metrics import characters, detection, reading
-from textspot.metrics.subjects import Found, Text, Truth
+from textspot.metrics import characters, detection, recognition
+from textspot.metrics.annotations import Found, Text, Truth
 from textspot.metrics.totals import Measure, Score, Tally, Totals
 from textspot.scene import Scene
 
@@ -46,14 +46,14 @@ PROTOCOLS = {
     "icdar2003": Protocol(detection.icdar2003, ("places",), averaged=True),
     "td500": Protocol(detection.td500, ("places",)),
     "false-lines": Protocol(detection.false_lines, (), "results_per_image", "lines per image"),
-    "end-to-end": Protocol(reading.end_to_end, ("places", "text")),
-    "word-spotting": Protocol(reading.word_spotting, ("places", "text")),
-    "read": Protocol(reading.read, ("places", "text")),
-    "word-accuracy": _accuracy(reading.word_accuracy),
-    "word-accuracy-exact": _accuracy(reading.exact_word_accuracy),
-    "character-accuracy": _accuracy(reading.character_accuracy),
-    "character-accuracy-49": _accuracy(partial(reading.character_accuracy, merged=True)),
-    "plate-accuracy": _accuracy(reading.plate_accuracy),
+    "end-to-end": Protocol(recognition.end_to_end, ("places", "text")),
+    "word-spotting": Protocol(recognition.word_spotting, ("places", "text")),
+    "read": Protocol(recognition.read, ("places", "text")),
+    "word-accuracy": _accuracy(recognition.word_accuracy),
+    "word-accuracy-exact": _accuracy(recognition.exact_word_accuracy),
+    "character-accuracy": _accuracy(recognition.character_accuracy),
+    "character-accuracy-49": _accuracy(partial(recognition.character_accuracy, merged=True)),
+    "plate-accuracy": _accuracy(recognition.plate_accuracy),
     "candidates": Protocol(characters.candidate_recall, ("characters",), "recall", "recall"),
     "candidates-iou": Protocol(
         partial(characters.candidate_recall, cells=False), ("characters",), "recall", "recall"

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from textspot import files
 from textspot.datasets.formats import masks, read_entries
 from textspot.datasets.formats.tree import Entry, Role, Tree, without_suffix
 from textspot.errors import InputError, UsageError
-from textspot.inputs import IMAGE_SUFFIXES
+from textspot.io import files
+from textspot.io.inputs import IMAGE_SUFFIXES
+from textspot.metrics.annotations import Found, Truth
 from textspot.metrics.overlap import upright_boxes
 from textspot.metrics.protocols import Protocol, check_labels, held_by, protocol_named
-from textspot.metrics.subjects import Found, Truth
 from textspot.metrics.totals import Score, Tally, Totals
 
 _UNTURNED = (

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw
 
+from textspot.io.typeface import dejavu
 from textspot.plates.clustering import CLUSTERINGS
 from textspot.plates.growing import grow
-from textspot.typeface import dejavu
 
 RATIO = 0.8
 # Only the best matches are clustered, as leaves and grilles give many weak ones.

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from textspot import geometry, pixels
+from textspot.base import ImageReader
 from textspot.errors import UsageError
-from textspot.lists import Lexicon
+from textspot.io.lists import Lexicon
 from textspot.models import Model
 from textspot.plates import patterns as forms
 from textspot.plates import rows, sift
@@ -20,7 +21,6 @@ from textspot.plates.outline import outline
 from textspot.plates.registration import certainty, read_registration, without_badges
 from textspot.plates.rows import Candidate
 from textspot.protocols import Detector, Reader
-from textspot.reading import ImageReader
 from textspot.scene import Char, Line, Scene, Word, as_polygon
 from textspot.spotter import Spotter
 

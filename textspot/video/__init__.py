@@ -6,9 +6,9 @@ depends only on the video, so segments that were read apart give the same tracks
 
 from collections.abc import Iterator
 
-from textspot import files
+from textspot.base import ImageReader
 from textspot.errors import InputError
-from textspot.reading import ImageReader
+from textspot.io import files
 from textspot.spotter import Spotter
 from textspot.video.frames import Segment, require_av
 from textspot.video.sampling import RATE, plan, samples

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import cv2
 
+from textspot import overlay
 from textspot.errors import InputError, UsageError
-from textspot.export import overlay
-from textspot.export.places import Location, check_writable, replacing
-from textspot.files import File
+from textspot.io.files import File
+from textspot.io.outputs import Location, check_writable, replacing
 from textspot.scene import Line, Record, Scene, Word
 from textspot.video.frames import frames, require_av
 

@@ -11,9 +11,9 @@ from typing import IO, Any
 import cv2
 import numpy as np
 
-from textspot import files
 from textspot.errors import InputError, UsageError
-from textspot.files import File
+from textspot.io import files
+from textspot.io.files import File
 from textspot.pixels import MAX_PIXELS
 
 # No playlists: FFmpeg would fetch whatever they name.

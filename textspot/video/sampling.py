@@ -8,10 +8,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from textspot.base import ImageReader
 from textspot.errors import InputError, UsageError
-from textspot.files import File
+from textspot.io.files import File
 from textspot.ordered import map_in_order
-from textspot.reading import ImageReader
 from textspot.scene import Line, Record
 from textspot.video.frames import WHOLE, Frame, Segment, frames, seekable_length
 

@@ -8,11 +8,12 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from textspot import Spotter, files
+from textspot import Spotter
 from textspot.datasets.labels import Label, Sample
 from textspot.datasets.synthetic.fonts import BUNDLED, find_fonts
 from textspot.flows.plans import net_examples
 from textspot.flows.plans.request import Request
+from textspot.io import files
 from textspot.models import Model, pack
 from textspot.nets.training import patches, tiles
 

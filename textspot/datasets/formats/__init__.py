@@ -3,7 +3,7 @@
 from textspot.datasets.formats import chars74k, labelme, masks, records, rows, tagset, word_lists
 from textspot.datasets.formats.tree import Entry, Role, Tree
 from textspot.errors import InputError, UsageError
-from textspot.files import Location
+from textspot.io.files import Location
 
 READERS = (rows.read, word_lists.read, tagset.read, labelme.read, records.read, chars74k.read)
 # Labels or results in one image. Scoring compares every pair of them.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from textspot.datasets.formats.tree import Entry, Tree, is_mask_path
 from textspot.datasets.labels import Label
-from textspot.inputs import IMAGE_SUFFIXES
+from textspot.io.inputs import IMAGE_SUFFIXES
 
 CLASSES = string.digits + string.ascii_uppercase + string.ascii_lowercase
 

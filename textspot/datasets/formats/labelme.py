@@ -5,11 +5,11 @@ import posixpath
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from textspot import files
 from textspot.datasets.formats import text
 from textspot.datasets.formats.tree import Entry, Tree
 from textspot.datasets.labels import Label
 from textspot.errors import InputError
+from textspot.io import files
 
 
 def read(tree: Tree) -> Iterator[Entry]:

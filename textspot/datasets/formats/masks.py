@@ -12,8 +12,8 @@ from textspot.datasets.formats import text
 from textspot.datasets.formats.tree import MASK_AFFIX, Entry, Tree, is_mask_path, stem_of
 from textspot.datasets.labels import Label
 from textspot.errors import InputError
-from textspot.files import File
-from textspot.inputs import IMAGE_SUFFIXES
+from textspot.io.files import File
+from textspot.io.inputs import IMAGE_SUFFIXES
 from textspot.scene import Char
 
 # Two characters are in one word if the gap between them is under this share of their mean height.

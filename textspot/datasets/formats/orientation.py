@@ -7,7 +7,7 @@ from PIL import ExifTags, Image
 
 from textspot.datasets.labels import Label
 from textspot.errors import InputError
-from textspot.files import File
+from textspot.io.files import File
 
 # By EXIF orientation: mirror x, mirror y, and then swap the axes.
 _MOVES = {2: "x", 3: "xy", 4: "y", 5: "s", 6: "ys", 7: "xys", 8: "xs"}

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from textspot import files
 from textspot.datasets.formats import text
 from textspot.datasets.formats.tree import Entry, Tree, exists
 from textspot.datasets.labels import Label
+from textspot.io import files
 from textspot.scene import Char
 
 

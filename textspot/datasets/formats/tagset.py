@@ -10,7 +10,7 @@ from textspot.datasets.formats import text
 from textspot.datasets.formats.tree import Entry, Tree
 from textspot.datasets.labels import Label
 from textspot.errors import InputError
-from textspot.files import File
+from textspot.io.files import File
 from textspot.scene import Char
 
 

@@ -4,9 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from textspot import files
 from textspot.datasets.labels import Label
 from textspot.errors import InputError
+from textspot.io import files
 from textspot.scene import Polygon
 
 IGNORE = "###"

@@ -10,11 +10,11 @@ from functools import cached_property
 from itertools import takewhile
 from typing import Literal
 
-from textspot import files
 from textspot.datasets.labels import Kind, Label
 from textspot.errors import InputError
-from textspot.files import File
-from textspot.inputs import IMAGE_SUFFIXES
+from textspot.io import files
+from textspot.io.files import File
+from textspot.io.inputs import IMAGE_SUFFIXES
 
 MASK_FOLDERS = ("mask", "masks", "msk", "binary", "gt")
 MASK_AFFIX = re.compile(r"^gt_|[_.-](?:gt|mask)$", re.IGNORECASE)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from textspot.datasets.formats import rows, text
 from textspot.datasets.formats.tree import Entry, Tree
-from textspot.files import File
-from textspot.inputs import IMAGE_SUFFIXES
+from textspot.io.files import File
+from textspot.io.inputs import IMAGE_SUFFIXES
 
 _SUFFIX = "|".join(map(re.escape, IMAGE_SUFFIXES))
 _ROW = re.compile(rf'"?(.+?(?:{_SUFFIX}))"?(?:(?:{text.SEPARATOR})(.*))?', re.IGNORECASE)

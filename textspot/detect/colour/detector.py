@@ -7,10 +7,10 @@ from typing import ClassVar
 import cv2
 import numpy as np
 
-from textspot.detect.candidates import Layer, Pyramid, log_scale
 from textspot.detect.colour.reduction import Reduction, find_palette, reduce_colours
-from textspot.detect.patches import patches
-from textspot.detect.regions import RegionDetector
+from textspot.detect.regions.candidates import Layer, Pyramid, log_scale
+from textspot.detect.regions.components import patches
+from textspot.detect.regions.detector import RegionDetector
 from textspot.detect.swt.polarity import text_strokes
 from textspot.stages import Arrays
 

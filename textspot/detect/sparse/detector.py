@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, ClassVar
 import cv2
 import numpy as np
 
-from textspot.detect.boosting import Trees, probability
-from textspot.detect.candidates import Layer, Pyramid, log_grey
-from textspot.detect.patches import patches
-from textspot.detect.regions import RegionDetector
+from textspot.detect.regions.boosting import Trees, probability
+from textspot.detect.regions.candidates import Layer, Pyramid, log_grey
+from textspot.detect.regions.components import patches
+from textspot.detect.regions.detector import RegionDetector
 from textspot.detect.sparse.coding import CELL, pooled_responses
 from textspot.stages import Arrays
 

@@ -7,8 +7,8 @@ from typing import ClassVar
 import cv2
 import numpy as np
 
-from textspot.detect.candidates import Layer, Pyramid, log_grey
-from textspot.detect.regions import RegionDetector
+from textspot.detect.regions.candidates import Layer, Pyramid, log_grey
+from textspot.detect.regions.detector import RegionDetector
 from textspot.detect.swt.letters import grow_letters
 from textspot.detect.swt.polarity import polarity_votes
 from textspot.detect.swt.transform import StrokeParameters, cast_rays, find_edges

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from textspot.detect.patches import beside
+from textspot.detect.regions.components import beside
 
 # Neighbours are one stroke if their widths are within this ratio (Epshtein et al. 2010).
 MAX_WIDTH_RATIO = 3.0

@@ -1,0 +1,149 @@
+"""One run of a flow: its store, its cluster and its Prefect flow run."""
+
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from functools import cached_property
+from typing import IO, Any
+from uuid import UUID
+
+import httpx
+from distributed import Client
+from prefect import flow
+from prefect.context import FlowRunContext
+from prefect_dask import DaskTaskRunner
+
+from textspot.errors import TextspotError, UsageError
+from textspot.flows.runtime import preflight, reporting
+from textspot.flows.runtime.cluster import Cluster
+from textspot.flows.runtime.ledger import Ledger
+from textspot.flows.runtime.outcome import Outcome
+from textspot.flows.runtime.progress import Progress
+from textspot.flows.runtime.services import Services, services
+from textspot.io.files import File, Location
+from textspot.storage.store import Store
+
+_CONNECT_SECONDS = 15
+_REPAIRS_ALLOWED = 5
+# The body stays off the flow object, which Prefect pickles into every task.
+_body: ContextVar[Callable[[], None]] = ContextVar("body")
+
+
+class Run(Ledger):
+    def __init__(
+        self, name: str, store: Store, started: Services, client: Client, progress: Progress, stack: ExitStack
+    ) -> None:
+        super().__init__(name, store)
+        self.cluster = Cluster(client, progress.say)
+        self.progress = progress
+        # The last few, which Prefect's graph shows as coming before the reading.
+        self.hash_tasks: tuple[UUID, ...] = ()
+        self._services = started
+        self._stack = stack
+        self._repairs: Counter[str] = Counter()
+
+    @cached_property
+    def spool(self) -> IO[bytes]:
+        """A temporary file for the run's records."""
+        spool = tempfile.TemporaryFile()  # noqa: SIM115 (it lasts as long as the run)
+        # The raw file, since closing a buffer would try a failed write again.
+        self._stack.callback(spool.raw.close)
+        return spool
+
+    def ship(self, spotter: object) -> str:
+        """Send a spotter to the workers. Call it before `flow`, and they load it while the server starts."""
+        return self.cluster.ship(spotter)
+
+    def check_workers(self, files: Sequence[File] = ()) -> None:
+        """Refuse a cluster whose workers cannot reach the server, the store or these inputs."""
+        if self._services.workers is None:
+            preflight.check_workers(self.cluster, self._services, self.store, files)
+
+    def repair(self, path: str) -> None:
+        """Drop a damaged group. The caller computes it again."""
+        self._repairs[path] += 1
+        if self._repairs[path] > _REPAIRS_ALLOWED + self.cluster.slots:
+            raise TextspotError(f"{self.store.location}: {path} is damaged, and cannot be made again")
+        if self._repairs[path] == 1:
+            self.progress.say(f"{path} is damaged or gone from the store; what it held is computed again")
+        self.store.drop(path)
+
+    def flow(self, options: Mapping[str, Any], body: Callable[[], None]) -> Outcome:
+        """Run `body` as the Prefect flow, which shows `options` as its parameters."""
+
+        def reported() -> None:
+            self._note.flow_run_id = reporting.flow_run_id()
+            self._save_note()
+            reporting.mark_crashed(self.journal)
+            started = time.monotonic()
+            try:
+                body()
+            except TextspotError as error:
+                self.outcome.notes.append(f"The run stopped: {error}")
+                reporting.leave_artifact(self.name, self.outcome)
+                raise
+            finally:
+                self.outcome.seconds = round(time.monotonic() - started, 2)
+                self.progress.close()
+            reporting.leave_artifact(self.name, self.outcome)
+            if self._services.own_server or self._services.workers:
+                self.cluster.client.run(reporting.flush, on_error="ignore")
+
+        runner: Any = DaskTaskRunner(address=self._services.scheduler)
+        token = _body.set(reported)
+        try:
+            with self._noted():
+                named = flow(
+                    name=self.name, task_runner=runner, validate_parameters=False, persist_result=False
+                )
+                named(_run_body)(reporting.shown(options))
+        except (httpx.HTTPError, RuntimeError) as error:
+            if not isinstance(error, httpx.HTTPError) and not isinstance(error.__cause__, httpx.HTTPError):
+                raise
+            server = reporting.page_of(self._services.api_url)
+            raise TextspotError(
+                f"{server}: the Prefect server failed; the work done is in the store"
+            ) from error
+        finally:
+            _body.reset(token)
+            if self._services.own_server:
+                reporting.flush()
+        return self.outcome
+
+
+@contextmanager
+def start(
+    name: str, store: Location | None = None, workers: int | None = None, scheduler: str | None = None
+) -> Iterator[Run]:
+    """Open the store and reach the cluster. The Prefect server may still be starting."""
+    opened = Store.open(store)
+    with ExitStack() as stack:
+        # Called from a flow of the user's, this one is a subflow on the same server.
+        parent = FlowRunContext.get()
+        api_url = str(parent.client.api_url) if parent else None
+        started = stack.enter_context(services(workers, scheduler, api_url))
+        stack.enter_context(reporting.reporting_to(started.api_url))
+        stack.enter_context(reporting.quiet_libraries())
+        progress = Progress()
+        stack.callback(progress.close)
+        if not started.own_server:
+            preflight.check_server(started.api_url)
+        client = stack.enter_context(_connect(started.scheduler))
+        progress.say(f"Prefect: {reporting.page_of(started.api_url)}  Dask: {client.dashboard_link}")
+        run = Run(name, opened, started, client, progress, stack)
+        stack.callback(reporting.briefly, run.cluster.clear_parcels)
+        yield run
+
+
+def _run_body(options: dict[str, Any]) -> None:
+    _body.get()()
+
+
+def _connect(address: str) -> Client:
+    try:
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise UsageError(f"{address}: no Dask scheduler answers there") from error

@@ -1,0 +1,1 @@
+"""Running a training DAG, validating the model, and promoting it."""

@@ -1,0 +1,212 @@
+"""Running a graph of `Step`s: only those that are needed and not in the store, each as a task."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import is_dataclass
+from typing import Any
+from uuid import UUID
+
+from textspot.datasets.labels import Sample
+from textspot.datasets.synthetic.fonts import Font
+from textspot.flows.inference.hashes import hash_files
+from textspot.flows.runtime.cluster import Call
+from textspot.flows.runtime.context import Run
+from textspot.storage.groups import DamagedGroup, Group
+from textspot.storage.keys import Hasher
+from textspot.tasks.step import Step
+from textspot.tasks.training import run_step
+
+_SHOWN_CHARACTERS = 2000
+
+
+def run_steps(run: Run, goals: Sequence[Step]) -> list[dict[str, Any]]:
+    """The arrays of each goal. A damaged group on the way is dropped and computed again."""
+    graph = _Graph(run, goals)
+    while True:
+        try:
+            graph.compute()
+            arrays = [dict(graph.stored(goal) or {}) for goal in goals]
+        except DamagedGroup as damage:
+            graph.forget(damage.path)
+        else:
+            graph.count()
+            return arrays
+
+
+class _Graph:
+    """Steps with the same key are one node, named by their series."""
+
+    def __init__(self, run: Run, goals: Sequence[Step]) -> None:
+        self._run = run
+        self._goals = goals
+        steps = _upstream_first(goals)
+        self._series = _name_series(run, steps)
+        self._steps = {self._series[step]: step for step in steps}
+        stages = {series.partition("/")[0] for series in self._steps}
+        groups = (group for stage in stages for group in run.store.groups(stage))
+        self._groups = {group.path.rpartition("/")[0]: group for group in groups}
+        self._task_runs: dict[str, UUID] = {}
+        self._running: set[str] = set()
+        run.uses([*self._steps, *filter(None, map(self._checkpoint, self._steps))])
+
+    def stored(self, step: Step) -> Group | None:
+        return self._groups.get(self._series[step])
+
+    def forget(self, path: str) -> None:
+        self._run.repair(path)
+        series = path.rpartition("/")[0]
+        if series in self._groups and self._groups[series].path == path:
+            del self._groups[series]
+
+    def compute(self) -> None:
+        cluster = self._run.cluster
+        needed = self._needed()
+        self._show(needed)
+        waits_for = {series: self._inputs(series) & needed.keys() for series in needed}
+        followers = defaultdict(list)
+        for series, inputs in waits_for.items():
+            for before in inputs:
+                followers[before].append(series)
+        ready = deque(series for series in needed if not waits_for[series] and series not in self._running)
+        while ready or self._running:
+            # No call queues behind another, which may take hours.
+            while ready and cluster.in_flight < cluster.slots:
+                self._submit(ready.popleft())
+            for series in followers.pop(self._collect(), ()):
+                waits_for[series] = {before for before in waits_for[series] if before not in self._groups}
+                if not waits_for[series] and series not in self._running and series not in self._groups:
+                    ready.appendleft(series)
+
+    def count(self) -> None:
+        for series, step in self._steps.items():
+            counts = self._run.outcome.stage(step.stage)
+            if series in self._task_runs:
+                counts.computed += 1
+            else:
+                counts.reused += 1
+
+    def _inputs(self, series: str) -> set[str]:
+        return {self._series[step] for step in _inputs(self._steps[series])}
+
+    def _checkpoint(self, series: str) -> str | None:
+        return f"checkpoints/{series.partition('/')[2]}" if self._steps[series].resumable else None
+
+    def _needed(self) -> dict[str, Step]:
+        wanted = {self._series[goal] for goal in self._goals} - self._groups.keys()
+        for series in reversed(self._steps):
+            if series in wanted:
+                wanted |= {before for before in self._inputs(series) if before not in self._groups}
+        return {series: step for series, step in self._steps.items() if series in wanted}
+
+    def _show(self, needed: Mapping[str, Step]) -> None:
+        totals = Counter(step.stage for step in self._steps.values())
+        for stage, left in Counter(step.stage for step in needed.values()).items():
+            self._run.progress.expect(stage, totals[stage], totals[stage] - left)
+
+    def _submit(self, series: str) -> None:
+        step = self._steps[series]
+        arguments = _replace_steps(dict(step.arguments), self.stored)
+        checkpoint = self._checkpoint(series)
+        order = self._run.store, series, step.function, arguments, step.dimensions, _shown(step), checkpoint
+        after = tuple(self._task_runs[before] for before in self._inputs(series) if before in self._task_runs)
+        self._run.cluster.submit(Call(step.stage, run_step, order, about=series, after=after))
+        self._running.add(series)
+
+    def _collect(self) -> str:
+        try:
+            done = self._run.cluster.collect()
+        finally:
+            self._running = {call.about for call in self._run.cluster.running}
+        if not done:
+            return ""
+        call, path = done
+        self._groups[call.about] = self._run.store.group(path)
+        self._task_runs[call.about] = call.task_run_id
+        self._run.progress.advance(call.stage)
+        return call.about
+
+
+def samples_in(goal: Step) -> Iterator[Sample]:
+    """Every sample that a plan reads."""
+    return (sample for step in _upstream_first([goal]) for sample in _find(step.arguments, Sample))
+
+
+def _name_series(run: Run, steps: Sequence[Step]) -> dict[Step, str]:
+    samples = (found for step in steps for found in _find(step.arguments, Sample))
+    named = (file for sample in samples for file in (sample.file, sample.mask) if file)
+    files = list({file.location: file for file in named}.values())
+    contents = dict(zip((file.location for file in files), hash_files(run, files), strict=True))
+    for content in contents.values():
+        if isinstance(content, Exception):
+            raise content
+
+    def stand_in(value: object) -> object:
+        if isinstance(value, Step):
+            function = f"{value.function.__module__}.{value.function.__qualname__}"
+            return value.stage, function, value.version, value.arguments
+        if isinstance(value, Sample):
+            return (
+                contents[value.file.location],
+                repr(value.labels),
+                value.mask and contents[value.mask.location],
+            )
+        if isinstance(value, Font):
+            return value.family, value.style, value.file_size
+        return value
+
+    hasher = Hasher(stand_in)
+    return {step: f"{run.name}-{step.stage}/{hasher.key(step).hex()}" for step in steps}
+
+
+def _upstream_first(goals: Sequence[Step]) -> list[Step]:
+    order: dict[Step, None] = {}
+
+    def visit(step: Step) -> None:
+        if step not in order:
+            for before in _inputs(step):
+                visit(before)
+            order[step] = None
+
+    for goal in goals:
+        visit(goal)
+    return list(order)
+
+
+def _inputs(step: Step) -> Iterator[Step]:
+    return _find(step.arguments, Step)
+
+
+def _find(value: object, kind: type) -> Iterator[Any]:
+    """Every `kind` in nested arguments, without looking inside steps."""
+    if isinstance(value, kind):
+        yield value
+    elif isinstance(value, Mapping):
+        yield from _find(list(value.values()), kind)
+    elif isinstance(value, list | tuple):
+        for item in value:
+            # There may be thousands of these in every step.
+            if not isinstance(item, Font | str):
+                yield from _find(item, kind)
+    elif kind is Sample and is_dataclass(value) and not isinstance(value, Step):
+        yield from _find(vars(value), kind)
+
+
+def _replace_steps(value: Any, replacement: Callable[[Step], object]) -> Any:
+    if isinstance(value, Step):
+        return replacement(value)
+    if type(value) is dict:
+        return {name: _replace_steps(item, replacement) for name, item in value.items()}
+    if type(value) in (list, tuple) and any(_find(value, Step)):
+        return type(value)(_replace_steps(item, replacement) for item in value)
+    return value
+
+
+def _shown(step: Step) -> dict[str, Any]:
+    """A step's settings, for its group's attributes."""
+    shown: dict[str, Any] = {"version": step.version}
+    for name, value in step.arguments.items():
+        if value is None or isinstance(value, bool | int | float | str):
+            shown[name] = value
+        elif is_dataclass(value) and not isinstance(value, Step) and len(repr(value)) < _SHOWN_CHARACTERS:
+            shown[name] = repr(value)
+    return shown

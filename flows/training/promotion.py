@@ -1,0 +1,80 @@
+"""From trained weights to the model in `--out`, which is replaced only by one that validates no worse."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from textspot.errors import UsageError
+from textspot.flows.runtime.context import Run
+from textspot.flows.training.validation import Validation, gain
+from textspot.models import MANIFEST, Model
+from textspot.tasks.validation import spotter_of
+
+
+def promote(
+    run: Run, validation: Validation, trained: Model, base: Model | None, out: Path, force: bool
+) -> None:
+    """`trained` names the parts just trained as its defaults. `base` is the model that it goes on from."""
+    with _alone_in(out):
+        old = None if force else incumbent(out)
+        pair = trained.detector, trained.reader
+        rivals = {
+            "trained": trained,
+            "base defaults": base and _using(trained, base.detector, base.reader),
+            "old": old and _using(old, old.detector, old.reader),
+            "old same parts": old and _using(old, *pair),
+        }
+        present = {name: model for name, model in rivals.items() if model}
+        scores = dict(zip(present, validation.score(run, list(present.values())), strict=True))
+        best = "trained"
+        if "base defaults" in scores and gain(scores["base defaults"], scores["trained"]) > 0:
+            best = "base defaults"
+        run.outcome.scores = dict(scores["trained"])
+        if "old" in scores and scores["old"].keys() - scores[best].keys():
+            run.outcome.notes.append(
+                f"{out} is left as it was: it has a detector or a reader that the new model lacks "
+                f"(--model {out} keeps that part, and --force drops it)"
+            )
+            return
+        for new, former in (("trained", "old same parts"), (best, "old")):
+            if former in scores and (change := gain(scores[new], scores[former])) < 0:
+                run.outcome.notes.append(
+                    f"{out} is left as it was: the new model validates {-100 * change:.2f} points worse "
+                    "(--force replaces it all the same)"
+                )
+                return
+        validated = {**trained.training.get("validation", {}), " + ".join(pair): scores["trained"]}
+        replace(present[best], training={**trained.training, "validation": validated}).save(out)
+        run.outcome.notes.append(f"The model is in {out}")
+
+
+def incumbent(out: Path) -> Model | None:
+    """The model in `out`, if there is one. One that cannot be opened cannot be judged, and is refused."""
+    try:
+        return Model.load(out) if (out / MANIFEST).exists() else None
+    except UsageError as error:
+        raise UsageError(f"{error} (--force replaces it)") from error
+
+
+def _using(model: Model, detector: str, reader: str) -> Model | None:
+    """The model with these defaults, if it has the parts and this textspot can load them."""
+    changed = replace(model, detector=detector, reader=reader)
+    with suppress(UsageError, KeyError, ValueError):
+        spotter_of(changed)
+        return changed
+    return None
+
+
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    """Two runs into one folder take turns, so that each compares with the model that it would replace."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # some network file systems cannot lock a folder
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

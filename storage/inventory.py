@@ -1,0 +1,84 @@
+"""What a store holds."""
+
+from collections import defaultdict
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from textspot.io.files import Location
+from textspot.storage import journal
+from textspot.storage.groups import METADATA, Group
+from textspot.storage.index import read_each
+from textspot.storage.store import GROUP_NAME, Store
+
+_RUNS_SHOWN = 10
+
+
+@dataclass
+class Extent:
+    """A group's objects, as a listing shows them. `written` is in seconds since 1970."""
+
+    size: int = 0
+    written: float = 0.0
+    is_whole: bool = False
+
+
+@dataclass
+class Stage:
+    """`inputs` is None for a stage whose groups are steps of training, and not batches of inputs."""
+
+    recipes: int = 0
+    groups: int = 0
+    inputs: int | None = None
+    size: int = 0
+
+
+@dataclass
+class Status:
+    store: str
+    stages: dict[str, Stage]
+    runs: list[dict[str, Any]]
+    failed: list[dict[str, Any]] = field(default_factory=list)
+
+
+def extents(store: Store) -> dict[str, dict[str, Extent]]:
+    """Every group's extent by series and path, whole or not, from one listing."""
+    found: dict[str, dict[str, Extent]] = defaultdict(lambda: defaultdict(Extent))
+    for entry in store.objects.entries():
+        parts = entry.path.split("/")
+        if len(parts) > 3 and GROUP_NAME.fullmatch(parts[2]):
+            extent = found["/".join(parts[:2])]["/".join(parts[:3])]
+            extent.size += entry.size
+            extent.written = max(extent.written, entry.modified.timestamp())
+            extent.is_whole |= parts[3] == METADATA
+    return found
+
+
+def status(store: Location | None = None) -> Status:
+    """A store's stages with their counts and sizes, its last runs, and the inputs that failed."""
+    opened = Store.open(store, create=False)
+    stages: dict[str, Stage] = defaultdict(Stage)
+    groups: list[Group] = []
+    for series, own in sorted(extents(opened).items()):
+        stage = stages[series.partition("/")[0]]
+        stage.recipes += 1
+        stage.size += sum(extent.size for extent in own.values())
+        groups += [opened.group(path) for path, extent in own.items() if extent.is_whole]
+    for group, inputs in read_each(opened, groups, _inputs, on_damage=lambda path: None):
+        stage = stages[group.path.partition("/")[0]]
+        stage.groups += 1
+        if inputs is not None:
+            stage.inputs = (stage.inputs or 0) + inputs
+    notes = journal.Journal(opened)
+    runs = [
+        {"flow": run.flow, "started": run.started, "state": _state(run), **run.counts}
+        for run in notes.runs()[-_RUNS_SHOWN:]
+    ]
+    return Status(opened.location, dict(stages), runs, [asdict(failure) for failure in notes.failures()])
+
+
+def _inputs(group: Group) -> int | None:
+    return len(group["key"]) if "key" in group else None
+
+
+def _state(run: journal.RunNote) -> str:
+    return "crashed" if run.state == "running" and not run.is_alive else run.state

@@ -1,0 +1,121 @@
+"""Dropping from a store what no run has used for a while, and never what a running flow needs."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from textspot.errors import UsageError
+from textspot.io.files import Location
+from textspot.storage.groups import Group
+from textspot.storage.index import key_list, read_each
+from textspot.storage.inventory import Extent, extents
+from textspot.storage.journal import Journal, RunNote
+from textspot.storage.store import Store
+from textspot.tasks.hashing import HASHES
+from textspot.tasks.stage_cache.cache import KEPT
+
+Extents = Mapping[str, Mapping[str, Extent]]
+
+_STEPS = ("train-", "checkpoints/")
+
+
+@dataclass
+class Pruned:
+    """Groups and bytes by stage. `spared` counts the series left alone for a running flow."""
+
+    groups: Counter[str] = field(default_factory=Counter)
+    size: Counter[str] = field(default_factory=Counter)
+    spared: int = 0
+
+
+def prune(store: Location | None = None, *, older_than: float = 7, dry_run: bool = False) -> Pruned:
+    """Drop intermediates and superseded results that no run has used for `older_than` days.
+
+    A result is superseded when its file was replaced, or when a later run read it with another model.
+    """
+    if not older_than >= 0:
+        raise UsageError(f"--older-than is a number of days, not {older_than}")
+    opened = Store.open(store, create=False)
+    journal = Journal(opened)
+    # Listed before the journal is read: a run names a series there before it writes to it.
+    held = extents(opened)
+    runs = journal.runs()
+    cutoff = time.time() - older_than * 86400
+    used = _last_used(held, runs)
+    doomed = defaultdict(list)
+    for path in (*_leftovers(held, used, cutoff), *_superseded(opened, held, used, cutoff)):
+        doomed[path.rpartition("/")[0]].append(path)
+
+    pruned = Pruned()
+    for series, paths in doomed.items():
+        if any(series in (*run.series, *run.borrowed) for run in journal.running() if run.is_alive):
+            pruned.spared += 1
+            continue
+        stage = series.partition("/")[0]
+        pruned.groups[stage] += len(paths)
+        pruned.size[stage] += sum(held[series][path].size for path in paths)
+        for path in () if dry_run else paths:
+            opened.drop(path)
+        if len(paths) == len(held[series]) and not dry_run:
+            opened.drop_if_empty(series)
+            del used[series]
+    for run in () if dry_run else runs:
+        if run.seen < cutoff and not run.is_alive and all(used.get(s) != run.seen for s in run.series):
+            journal.forget_run(run)
+    return pruned
+
+
+def _last_used(held: Extents, runs: list[RunNote]) -> dict[str, float]:
+    used = {series: max(extent.written for extent in own.values()) for series, own in held.items()}
+    for run in runs:
+        for series in used.keys() & run.series:
+            used[series] = max(used[series], run.seen)
+    return used
+
+
+def _is_intermediate(series: str) -> bool:
+    return series.startswith(_STEPS) or series.partition("/")[2].startswith(KEPT)
+
+
+def _leftovers(held: Extents, used: Mapping[str, float], cutoff: float) -> Iterator[str]:
+    """Old intermediates, and groups that a kill left unfinished."""
+    for series, own in held.items():
+        is_old = _is_intermediate(series) and used[series] <= cutoff
+        yield from (path for path, extent in own.items() if is_old or not extent.is_whole)
+
+
+def _superseded(store: Store, held: Extents, used: Mapping[str, float], cutoff: float) -> Iterator[str]:
+    replaced = _replaced_contents(store)
+    answered: dict[str, set[bytes]] = defaultdict(set)
+    for series in sorted(held, key=lambda series: -used[series]):
+        if _is_intermediate(series) or series == HASHES:
+            continue
+        groups = [store.group(path) for path, extent in held[series].items() if extent.is_whole]
+        newer: dict[str, set[bytes]] = defaultdict(set)
+        for group, (question, keys) in read_each(store, groups, _question_and_keys, lambda path: None):
+            outdated = answered[question] if used[series] <= cutoff else set()
+            if keys and held[series][group.path].written <= cutoff and not keys - replaced - outdated:
+                yield group.path
+            else:
+                newer[question] |= keys
+        for question, keys in newer.items():
+            answered[question] |= keys
+
+
+def _question_and_keys(group: Group) -> tuple[str, set[bytes]]:
+    keys = set(key_list(group["key"])) if "records" in group else set()
+    return group.attributes.get("question", group.path), keys
+
+
+def _replaced_contents(store: Store) -> set[bytes]:
+    """The keys of contents that every file which had them has since lost."""
+    current: dict[bytes, bytes] = {}
+    former: set[bytes] = set()
+    rows = read_each(store, store.groups(HASHES), lambda g: (g["place"], g["key"]), lambda path: None)
+    for _, (places, keys) in rows:
+        for place, key in zip(key_list(places), key_list(keys), strict=True):
+            if place in current:
+                former.add(current[place])
+            current[place] = key
+    return former.difference(current.values())

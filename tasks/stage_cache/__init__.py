@@ -1,0 +1,1 @@
+"""`--keep`: caching the intermediate stages of inference in the store."""

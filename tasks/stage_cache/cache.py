@@ -1,0 +1,78 @@
+"""The stages of reading an image that `--keep` stores: taken from the store, or gathered for it."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from textspot.stages import Arrays, Observer
+from textspot.storage.keys import Hasher
+
+# A series of kept stages has a recipe that starts so.
+KEPT = "kept-"
+
+
+def kept_series(stage: str, results_series: str) -> str:
+    return f"{stage}/{KEPT}{results_series.partition('/')[2]}"
+
+
+@dataclass(frozen=True)
+class Keeping:
+    """`context` is the key of what decides the pixels that a stage sees. `stored` names, for each stage,
+    the groups that hold this input.
+    """
+
+    store: str
+    context: bytes
+    keep: Collection[str]
+    stored: Mapping[str, Sequence[str]]
+
+
+@dataclass
+class Seen:
+    """What happened to one input's stages. `fresh` has the stage, key and arrays of each one to keep."""
+
+    computed: set[str] = field(default_factory=set)
+    reused: dict[str, set[str]] = field(default_factory=dict)
+    fresh: list[tuple[str, bytes, Arrays]] = field(default_factory=list)
+    damaged: set[str] = field(default_factory=set)
+
+
+class Keeper(Observer):
+    def __init__(self, keeping: Keeping) -> None:
+        self.seen = Seen()
+        self._keeping = keeping
+        self._visits: Counter[bytes] = Counter()
+
+    def stage(self, name: str, depends_on: object, compute: Callable[[], Arrays]) -> Arrays:
+        if name not in self._keeping.keep and name not in self._keeping.stored:
+            return compute()
+        recipe = Hasher().key((name, depends_on))
+        # Each page of a file comes through the same stages.
+        self._visits[recipe] += 1
+        key = Hasher().key((self._keeping.context, recipe, self._visits[recipe]))
+        for path in self._keeping.stored.get(name, ()):
+            rows = _rows(self._keeping.store, path)
+            if rows is None:
+                self.seen.damaged.add(path)
+            elif key in rows:
+                self.seen.reused.setdefault(name, set()).add(path)
+                return {array: values.copy() for array, values in rows[key].items()}
+        arrays = compute()
+        self.seen.computed.add(name)
+        if name in self._keeping.keep:
+            self.seen.fresh.append((name, key, {array: values.copy() for array, values in arrays.items()}))
+        return arrays
+
+
+@lru_cache(maxsize=4)
+def _rows(location: str, path: str) -> dict[bytes, Arrays] | None:
+    # Imported here, since most runs keep nothing and Zarr takes a third of a second.
+    from textspot.storage.groups import DamagedGroup
+    from textspot.storage.store import Store
+    from textspot.tasks.stage_cache.groups import read_rows
+
+    try:
+        return read_rows(Store(location).group(path))
+    except DamagedGroup:
+        return None

@@ -1,0 +1,48 @@
+"""Which groups hold the stages that earlier runs kept."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from textspot.flows.runtime.context import Run
+from textspot.storage.groups import Group
+from textspot.storage.index import key_list, read_each
+from textspot.tasks.stage_cache.cache import KEPT
+
+
+class KeptIndex:
+    """It is read only when a run has something to compute, or to keep."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self.dropped: set[str] = set()
+
+    def has(self, paths: Sequence[str] | None) -> bool:
+        return paths is not None and all(path in self._groups for path in paths)
+
+    def groups_of(self, keys: Iterable[bytes]) -> dict[bytes, dict[str, list[str]]]:
+        """For each of these inputs that has any, the groups of each stage, newest first."""
+        found: dict[bytes, dict[str, list[str]]] = {}
+        for key in keys:
+            for path in reversed(self._paths.get(key, ())):
+                if path not in self.dropped:
+                    found.setdefault(key, {}).setdefault(path.partition("/")[0], []).append(path)
+        return found
+
+    @cached_property
+    def _groups(self) -> dict[str, Group]:
+        store = self._run.store
+        stages = [stage for stage in store.objects.folders() if not stage.startswith("train-")]
+        recipes = (series for stage in stages for series in store.objects.folders(stage))
+        kept = [series for series in recipes if series.partition("/")[2].startswith(KEPT)]
+        self._run.borrows(kept)
+        return {group.path: group for series in kept for group in store.groups(series)}
+
+    @cached_property
+    def _paths(self) -> dict[bytes, list[str]]:
+        paths = defaultdict(list)
+        groups = sorted(self._groups.values(), key=lambda group: group.path.rpartition("/")[2])
+        for group, keys in read_each(self._run.store, groups, lambda g: g["key"], self._run.repair):
+            for key in set(key_list(keys)):
+                paths[key].append(group.path)
+        return paths

@@ -1,0 +1,116 @@
+"""A worker reads in a child process, so that an input that crashes or hangs a decoder takes only that down.
+
+The child lives as long as the run. It holds one object, the spotter, and calls functions on it.
+"""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection, Pipe
+from typing import Any
+
+import cloudpickle
+
+from textspot.errors import TextspotError
+from textspot.tasks.worker.environment import child_environment
+from textspot.threads import limit_threads
+
+
+class Died(Exception):
+    """The child ended during a call. `timed_out` says that its own alarm ended it."""
+
+    def __init__(self, code: int) -> None:
+        self.timed_out = code == -signal.SIGALRM
+        how = signal.strsignal(-code) if code < 0 else f"exit code {code}"
+        super().__init__(str(how).lower())
+
+
+class Sandbox:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._child: tuple[subprocess.Popen[bytes], Connection] | None = None
+        self._loaded: bytes | None = None
+
+    def load(self, pickled: bytes) -> None:
+        """Have the child unpickle the object that calls get, unless it has."""
+        with self._lock:
+            if self._child and self._child[0].poll() is not None:
+                self.stop()
+            if self._loaded is not pickled:
+                self._exchange((None, pickled))
+                self._loaded = pickled
+
+    def call(self, function: Callable[..., Any], *arguments: object) -> Any:
+        """`function(loaded, *arguments)`. It may set an alarm, which ends the child if it rings."""
+        with self._lock:
+            return self._exchange((function, arguments))
+
+    def stop(self) -> None:
+        child, self._child, self._loaded = self._child, None, None
+        if child:
+            child[0].kill()
+            child[0].wait()
+
+    def _exchange(self, request: tuple[object, object]) -> Any:
+        process, connection = self._child = self._child or _start()
+        try:
+            connection.send_bytes(cloudpickle.dumps(request))
+            succeeded, answer = connection.recv()
+        except (EOFError, ConnectionError):
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(1)
+            self.stop()
+            raise Died(process.wait()) from None
+        if not succeeded:
+            raise answer
+        return answer
+
+
+def _start() -> tuple[subprocess.Popen[bytes], Connection]:
+    ours, theirs = Pipe()
+    with theirs:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
+            stdin=subprocess.PIPE,
+            pass_fds=[theirs.fileno()],
+            env=child_environment(),
+        )
+    return process, ours
+
+
+def _serve(connection: Connection) -> None:
+    loaded = None
+    while True:
+        request = connection.recv_bytes()
+        try:
+            function, arguments = pickle.loads(request)
+            if function is None:
+                loaded = pickle.loads(arguments)
+                connection.send((True, None))
+            else:
+                connection.send((True, function(loaded, *arguments)))
+        except TextspotError as error:
+            connection.send((False, error))
+        except Exception as error:
+            connection.send((False, TextspotError(f"a worker cannot load the reader ({error!r})")))
+        finally:
+            signal.alarm(0)
+
+
+def _end_with_the_worker() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    threading.Thread(target=_end_with_the_worker, daemon=True).start()
+    limit_threads(1)
+    with suppress(EOFError, ConnectionError):
+        _serve(Connection(int(sys.argv[1])))

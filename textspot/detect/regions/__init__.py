@@ -1,0 +1,1 @@
+"""What the classical detectors share: region proposals, features, boosted classifiers and grouping."""

@@ -1,0 +1,115 @@
+"""From measured regions to scored words, by five classifiers in turn. Training stops part of the way."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from textspot.detect.regions import lines, members, pairs
+from textspot.detect.regions.boosting import Trees, probability
+from textspot.detect.regions.word_features import Placed, Runs
+from textspot.stages import Arrays
+
+CLASSIFIERS = ("characters", "pairs", "members", "gaps", "words")
+
+# Log-odds. They are generous, since the classifier of words and then the reader have the last say.
+MIN_SEED_SCORE = 0.0
+MIN_LINK_SCORE = 0.5
+MIN_WORD_SCORE = -1.0
+_MIN_DOT_CHANCE = 0.5
+# A word gives way to a better one that covers this share of the smaller of the two.
+_MAX_SHARED = 0.4
+
+
+class Grouping:
+    """Each property is computed when first asked for, and needs only the classifiers before it."""
+
+    def __init__(self, regions: Arrays, classifiers: Mapping[str, Trees]) -> None:
+        self.regions, self.classifiers = regions, classifiers
+        self.outline = regions["outline"].astype(np.float32)
+
+    @cached_property
+    def score(self) -> np.ndarray:
+        return self.classifiers["characters"].log_odds(self.regions["features"])
+
+    @cached_property
+    def _distinct(self) -> np.ndarray:
+        return pairs.distinct(self.outline, self.regions["traits"], self.score)
+
+    @cached_property
+    def seeds(self) -> np.ndarray:
+        """A mask of the regions that pass as characters on their own."""
+        seeds = np.zeros(len(self.score), bool)
+        seeds[self._distinct] = self.score[self._distinct] > MIN_SEED_SCORE
+        return seeds
+
+    @cached_property
+    def neighbours(self) -> tuple[np.ndarray, np.ndarray]:
+        """Pairs of regions, and their features."""
+        chosen = self._distinct
+        found, features = pairs.neighbours(
+            self.outline[chosen], self.regions["traits"][chosen], self.score[chosen]
+        )
+        return chosen[found], features
+
+    @cached_property
+    def chains(self) -> lines.Lines:
+        found, features = self.neighbours
+        strength = self.classifiers["pairs"].log_odds(features)
+        linked = strength > MIN_LINK_SCORE
+        accepted = pairs.recover(self.seeds, found[linked])
+        chances = probability(self.score), probability(strength[linked])
+        return lines.group(self.outline, chances[0], accepted, found[linked], chances[1])
+
+    @cached_property
+    def applicants(self) -> tuple[np.ndarray, np.ndarray]:
+        """Rows of a chain and a region on its line, and their features."""
+        return members.applicants(self.regions, self.outline, self.score, self.chains)
+
+    @cached_property
+    def membership(self) -> np.ndarray:
+        return probability(self.classifiers["members"].log_odds(self.applicants[1]))
+
+    @property
+    def has_lines(self) -> bool:
+        return bool((self.membership > lines.MIN_MEMBER_CHANCE).any())
+
+    @cached_property
+    def placed(self) -> Placed:
+        return Placed(
+            self.regions, self.score, lines.regroup(self.outline, self.applicants[0], self.membership)
+        )
+
+    @cached_property
+    def words(self) -> Runs:
+        """Runs of `placed`'s members."""
+        return self.placed.words(self.classifiers["gaps"].log_odds(self.placed.gap_features()))
+
+    def best_words(self) -> list[tuple[np.ndarray, float, np.ndarray]]:
+        """Each word's polygon, its chance of being text, and its regions in reading order."""
+        if not self.has_lines:
+            return []
+        words, regions = self.words, self.placed.lines.members
+        score = self.classifiers["words"].log_odds(self.placed.word_features(words))
+        sure = np.unique(self.applicants[0][self.membership > _MIN_DOT_CHANCE, 1])
+        polygons, chance = self.placed.polygons(words, sure).astype(np.float32), probability(score)
+        return [
+            (polygons[word], float(chance[word]), regions[words.starts[word] :][: words.sizes[word]])
+            for word in _unshadowed(polygons, chance, np.flatnonzero(score > MIN_WORD_SCORE))
+        ]
+
+
+def _unshadowed(polygons: np.ndarray, chance: np.ndarray, words: np.ndarray) -> list[int]:
+    areas = {word: cv2.contourArea(polygons[word]) for word in words}
+    low, high = polygons.min(1), polygons.max(1)
+    kept = np.zeros(len(polygons), bool)
+    # A whole word must beat a piece of itself that is only a little surer.
+    for word in sorted(words, key=lambda word: -(chance[word] ** 8) * areas[word] ** 0.5):
+        near = np.flatnonzero(kept & (low < high[word]).all(1) & (high > low[word]).all(1))
+        kept[word] = all(
+            cv2.intersectConvexConvex(polygons[word], polygons[other])[0]
+            < _MAX_SHARED * min(areas[word], areas[other])
+            for other in near
+        )
+    return np.flatnonzero(kept).tolist()

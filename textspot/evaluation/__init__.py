@@ -1,0 +1,1 @@
+"""Evaluating systems on a data set: trials, their comparison, and the report."""

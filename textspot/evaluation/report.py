@@ -1,0 +1,65 @@
+"""An evaluation as one HTML page that needs no other file."""
+
+from collections.abc import Mapping, Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from textspot import __version__
+from textspot.base import ImageReader
+from textspot.datasets.degrade import CLEAN
+from textspot.evaluation import report_figures
+from textspot.evaluation.comparison import Comparison, Ranked
+from textspot.evaluation.trials import detector_of
+from textspot.io.outputs import replacing
+from textspot.metrics.protocols import PROTOCOLS
+
+PAGE = "index.html"
+_MOST_MISREADINGS = 12
+_MOST_FAILURES = 100
+
+Gallery = Sequence[tuple[Ranked, Mapping[str, Any]]]
+
+
+def write_report(
+    folder: Path,
+    comparison: Comparison,
+    systems: Mapping[str, ImageReader],
+    galleries: Mapping[str, Gallery],
+    failures: Mapping[str, str],
+) -> Path:
+    """`galleries` holds each system's worst images, with what `exhibit` gave for each."""
+    sweeps = dict.fromkeys(condition.sweep for condition in comparison.conditions if condition != CLEAN)
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
+    template = environment.from_string(files(__package__).joinpath("report.html").read_text("utf-8"))
+    page = template.render(
+        version=__version__,
+        comparison=comparison,
+        clean=CLEAN,
+        protocols={name: PROTOCOLS[name] for name in comparison.protocols},
+        curves={
+            name: report_figures.as_svg(report_figures.sweep_curves(comparison, name)) for name in sweeps
+        },
+        systems=[_section(comparison, name, system, galleries[name]) for name, system in systems.items()],
+        failures=list(failures.items())[:_MOST_FAILURES],
+        failure_count=len(failures),
+    )
+    with replacing(folder / PAGE) as stream:
+        stream.write(page.encode(errors="replace"))
+    return folder / PAGE
+
+
+def _section(comparison: Comparison, name: str, system: ImageReader, gallery: Gallery) -> dict[str, Any]:
+    confusions = comparison.confusions[name]
+    by_count = sorted(confusions.items(), key=lambda item: (-item[1], item[0]))
+    # A detector may picture what it has learnt.
+    figures: dict[str, Any] = getattr(detector_of(system), "figures", dict)()
+    return {
+        "name": name,
+        "matrix": report_figures.as_svg(report_figures.confusion_matrix(confusions)) if confusions else None,
+        "misreadings": [(*pair, count) for pair, count in by_count if pair[0] != pair[1]][:_MOST_MISREADINGS],
+        "figures": {title: report_figures.as_svg(figure) for title, figure in figures.items()},
+        "gallery": gallery,
+    }

@@ -1,0 +1,1 @@
+"""Files in and out: local, zipped or on S3."""

@@ -1,0 +1,112 @@
+"""Protocols that ask what the text says. A label or result without text takes no part in them."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from rapidfuzz.distance import Levenshtein
+
+from textspot.datasets.labels import Label
+from textspot.metrics.annotations import Found, Text, Truth
+from textspot.metrics.overlap import Overlaps, first_free
+from textspot.metrics.totals import Tally
+
+MARKS = "!?.:,*\"()·[]/'"
+# The thesis's 49 classes: letters whose two cases look alike are one class, and 0 is O.
+_MERGED = str.maketrans("cikopsuvwxyz0", "CIKOPSUVWXYZO")
+
+
+def end_to_end(truth: Truth, found: Found) -> Tally:
+    return _spotted(truth.labels, found.like(truth), _equal_but_for_marks)
+
+
+def word_spotting(truth: Truth, found: Found) -> Tally:
+    labels = [replace(label, text=_dictionary_word(label.text)) for label in truth.labels]
+    return _spotted(labels, found.like(truth), lambda label, result: label.upper() == result.upper())
+
+
+def read(truth: Truth, found: Found) -> Tally:
+    """Words with the right text and IoU > 0.2, which is fair to tools that pad their boxes."""
+    overlaps, labels, results = _readable(truth.labels, found.like(truth))
+    fits = overlaps.iou > 0.2
+    for row, column in zip(*fits.nonzero(), strict=True):
+        fits[row, column] = _core(labels[row].text) == _core(results[column].text)
+    matches = len(first_free(fits))
+    return Tally(matches, len(labels), matches, len(results))
+
+
+def word_accuracy(truth: Truth, found: Found) -> Tally:
+    """Letters and digits alone, in either case, as the literature on cropped words compares them."""
+    return _accuracy(truth, found, lambda text: re.sub(r"[\W_]", "", text).casefold() or text)
+
+
+def exact_word_accuracy(truth: Truth, found: Found) -> Tally:
+    return _accuracy(truth, found, str)
+
+
+def character_accuracy(truth: Truth, found: Found, merged: bool = False) -> Tally:
+    """One less the edit distance per labelled character; for single characters, the share read right."""
+    table = _MERGED if merged else {}
+    pairs = [(label.translate(table), result.translate(table)) for label, result in transcripts(truth, found)]
+    right = sum(max(len(label) - Levenshtein.distance(label, result), 0) for label, result in pairs)
+    total = sum(len(label) for label, _ in pairs)
+    return Tally(right, total, right, total)
+
+
+def plate_accuracy(truth: Truth, found: Found) -> Tally:
+    """Plates read exactly, among as many of the best results as there are plates. O equals 0."""
+    plates = [_plate(label.text) for label in truth.labels if label.text and not label.ignore]
+    best = {_plate(line.text) for line in found.lines[: len(plates)]}
+    right = sum(plate in best for plate in plates)
+    return Tally(right, len(plates), right, len(plates))
+
+
+def transcripts(truth: Truth, found: Found) -> list[tuple[str, str]]:
+    """Each label's text beside what was read there: all of a crop, or the result with IoU > 0.5."""
+    if any(not label.polygon for label in truth.labels):
+        whole = " ".join(word.text for word in found.words if word.text)
+        return [(label.text, whole) for label in truth.labels if label.text and not label.ignore]
+    overlaps, labels, results = _readable(truth.labels, found.like(truth))
+    read_as = {row: results[column].text for row, column in first_free(overlaps.iou > 0.5)}
+    return [(label.text, read_as.get(row, "")) for row, label in enumerate(labels)]
+
+
+def _readable(labels: Sequence[Label], results: Sequence[Text]) -> tuple[Overlaps, list[Label], list[Text]]:
+    results = [result for result in results if result.text]
+    ignored = [label.ignore or not label.text for label in labels]
+    overlaps, rows, columns = Overlaps.of_polygons(labels, results).cared_for(ignored)
+    return overlaps, [labels[row] for row in rows], [results[column] for column in columns]
+
+
+def _spotted(labels: Sequence[Label], results: Sequence[Text], equal: Callable[[str, str], bool]) -> Tally:
+    overlaps, labels, results = _readable(labels, results)
+    right = sum(
+        equal(labels[row].text, results[column].text) for row, column in first_free(overlaps.iou > 0.5)
+    )
+    return Tally(right, len(labels), right, len(results))
+
+
+def _accuracy(truth: Truth, found: Found, normal: Callable[[str], str]) -> Tally:
+    pairs = transcripts(truth, found)
+    right = sum(normal(label) == normal(result) for label, result in pairs)
+    return Tally(right, len(pairs), right, len(pairs))
+
+
+def _equal_but_for_marks(label: str, result: str) -> bool:
+    label = label.upper()
+    starts, ends = {0, int(label[0] in MARKS)}, {len(label), len(label) - (label[-1] in MARKS)}
+    return any(label[start:end] == result.upper() for start in starts for end in ends)
+
+
+def _dictionary_word(text: str) -> str:
+    """The label as a dictionary would hold it, or "" if none would."""
+    word = re.sub(r"'[sS]$", "", text).strip("-").translate(dict.fromkeys(map(ord, MARKS), " ")).strip()
+    return word if len(word) >= 3 and all(char.isalpha() or char == "-" for char in word) else ""
+
+
+def _core(text: str) -> str:
+    return (re.sub(r"^[\W_]+|[\W_]+$", "", text) or text).casefold()
+
+
+def _plate(text: str) -> str:
+    return re.sub(r"[\W_]", "", text).upper().replace("O", "0")
