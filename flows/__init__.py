@@ -1,17 +1,20 @@
 """The Prefect flows. Each starts its own server and cluster unless it is given them."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import textspot.tasks  # noqa: F401 (it turns Prefect's telemetry off)
 
 if TYPE_CHECKING:
-    from textspot.flows.batch_flow import batch
-    from textspot.flows.demo_flow import demo
-    from textspot.flows.evaluate_flow import evaluate
-    from textspot.flows.train_flow import train
+    from textspot.flows.batch_flow import batch as batch
+    from textspot.flows.demo_flow import demo as demo
+    from textspot.flows.evaluate_flow import evaluate as evaluate
+    from textspot.flows.train_flow import train as train
 
-__all__ = ["batch", "demo", "evaluate", "train"]
+# The flows that can run on a schedule.
+FlowName = Literal["batch", "evaluate", "train"]
+
+__all__ = [*get_args(FlowName), "demo"]
 
 
 def __getattr__(name: str) -> Any:

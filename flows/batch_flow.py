@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from textspot import video
 from textspot.errors import InputError, UsageError
+from textspot.factory import spotter_for
 from textspot.flows.inference.destination import Destination
 from textspot.flows.inference.dispatch import TIMEOUT_SECONDS, Reading, read_items
 from textspot.flows.inference.hashes import hash_files
@@ -24,7 +25,6 @@ from textspot.io.inputs import Input, expand
 from textspot.io.lists import Lexicon
 from textspot.io.outputs import check_apart
 from textspot.models import Model
-from textspot.plates.spotter import spotter_for
 from textspot.protocols import Detector, Reader
 from textspot.scene import Record
 from textspot.storage.keys import Hasher

@@ -7,14 +7,13 @@ from typing import Any
 
 from PIL import Image
 
-from textspot import overlay
 from textspot.datasets.synthetic.showcase import showcase_scenes
-from textspot.export.records import one_line
 from textspot.flows.batch_flow import batch
 from textspot.flows.runtime.outcome import Outcome
 from textspot.io import inputs
 from textspot.io.files import Location
 from textspot.io.outputs import Stems, check_apart, make_folder
+from textspot.io.text import one_line
 from textspot.scene import Scene
 
 _MOST_QUOTED = 20
@@ -32,7 +31,7 @@ def demo(photos: Sequence[Location] = (), *, out: Location = "textspot-demo", **
         for record in map(json.loads, lines):
             if "lines" in record:
                 scene = Scene.from_record(record)
-                picture = overlay.picture(scene, sources[scene.source].read())
+                picture = scene.draw(sources[scene.source].read())
                 picture.save(overlays / f"{stems.claim(scene.source, scene.page)}.jpg", quality=90)
                 if len(outcome.notes) < _MOST_QUOTED:
                     text = " | ".join(scene.text.splitlines()) or "(no text)"

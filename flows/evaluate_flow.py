@@ -23,8 +23,8 @@ from textspot.io.lists import Lexicon
 from textspot.io.outputs import make_folder
 from textspot.models import Model
 from textspot.protocols import Detector, Reader
-from textspot.storage.groups import DamagedGroup
-from textspot.storage.keys import key_of, key_of_bytes
+from textspot.storage.keys import key_of_bytes
+from textspot.storage.tables import store_table, table_prefix
 from textspot.tasks.evaluation import picturing, tallying
 from textspot.tasks.worker.items import Item
 
@@ -107,7 +107,7 @@ def evaluate(
             items = _items(run, data.samples)
             _tally(run, items, readings, trial, comparison)
             outcome.scores = comparison.to_record()
-            outcome.notes.append(f"Scores: {run.store.location}/{_keep(run, outcome.table)}")
+            outcome.notes.append(f"Scores: {run.store.location}/{_store_scores(run, outcome.table)}")
             if folder:
                 from textspot.evaluation.report import write_report
 
@@ -163,20 +163,10 @@ def _tally(
         run.count_input(sample.name, sample.file.location, computed=computed, error=error)
 
 
-def _keep(run: Run, table: "xarray.Dataset") -> str:
-    """The path of a group that holds `table`, which an earlier run may have written."""
-    arrays = {str(name): variable.values for name, variable in table.variables.items()}
-    series = f"scores/{key_of(arrays)}"
+def _store_scores(run: Run, table: "xarray.Dataset") -> str:
+    series = table_prefix("scores", table)
     run.uses([series])
-    for group in run.store.groups(series):
-        try:
-            dict(group)
-        except DamagedGroup as damage:
-            run.repair(damage.path)
-        else:
-            return group.path
-    dimensions = {str(name): tuple(map(str, variable.dims)) for name, variable in table.variables.items()}
-    return run.store.write(series, arrays, dimensions, table.attrs).path
+    return store_table(run.store, series, table, run.repair)
 
 
 def _galleries(

@@ -8,7 +8,7 @@ import sys
 import threading
 from contextlib import chdir, suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import psutil
 from prefect import flow, get_client
@@ -24,11 +24,10 @@ from tzlocal import get_localzone_name
 
 from textspot import flows
 from textspot.errors import TextspotError, UsageError
+from textspot.flows import FlowName
 from textspot.flows.runtime import preflight, reporting
 from textspot.flows.runtime.services import scheduling_server
 from textspot.storage.keys import key_of
-
-FlowName = Literal["batch", "evaluate", "train"]
 
 _POLL_SECONDS = 2
 _SERVED_BY = "TEXTSPOT_SERVED_BY"

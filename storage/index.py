@@ -5,10 +5,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from textspot.ordered import map_in_order
 from textspot.storage.groups import DamagedGroup, Group
 from textspot.storage.keys import KEY_BYTES
 from textspot.storage.store import Store
+from textspot.threads import map_in_order
 
 T = TypeVar("T")
 

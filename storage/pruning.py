@@ -11,9 +11,7 @@ from textspot.storage.groups import Group
 from textspot.storage.index import key_list, read_each
 from textspot.storage.inventory import Extent, extents
 from textspot.storage.journal import Journal, RunNote
-from textspot.storage.store import Store
-from textspot.tasks.hashing import HASHES
-from textspot.tasks.stage_cache.cache import KEPT
+from textspot.storage.store import HASHES, KEPT, Store
 
 Extents = Mapping[str, Mapping[str, Extent]]
 

@@ -23,6 +23,9 @@ from textspot.storage.groups import METADATA, Group, group_metadata, write_group
 from textspot.storage.objects import Objects, StoreError
 
 FORMAT = 1
+HASHES = "hashes/sha256"
+# The recipe of a cached stage starts so.
+KEPT = "kept-"
 GROUP_NAME = re.compile(r"[0-9a-f]{16}-[0-9a-f]{8}")
 
 

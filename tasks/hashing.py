@@ -11,10 +11,9 @@ from textspot.errors import InputError
 from textspot.io.files import File, LocalFile, RemoteFile, bucket_and_key, size_of
 from textspot.storage.index import KEY_DIMENSIONS, key_array
 from textspot.storage.keys import KEY_BYTES, key_of_bytes
-from textspot.storage.store import Store
+from textspot.storage.store import HASHES, Store
 from textspot.tasks.worker.retries import telling_outages_apart
 
-HASHES = "hashes/sha256"
 _PIECE_BYTES = 2**24
 
 

@@ -16,8 +16,8 @@ from textspot.storage.index import KEY_DIMENSIONS, key_array
 from textspot.storage.keys import key_of_bytes
 from textspot.storage.store import Store
 from textspot.tasks.hashing import hash_batch, stamp_key
-from textspot.tasks.stage_cache.cache import Keeping, Seen, kept_series
-from textspot.tasks.stage_cache.groups import KeptWriter
+from textspot.tasks.stage_cache.cache import Keeping, Seen
+from textspot.tasks.stage_cache.writer import StageCacheWriter
 from textspot.tasks.worker import model_plugin
 from textspot.tasks.worker.items import CHANGED, Answer, Item, Method, read_item
 from textspot.tasks.worker.sandbox import Died, Sandbox
@@ -51,6 +51,11 @@ class Report:
     reused: Counter[str] = field(default_factory=Counter)
     damaged: set[str] = field(default_factory=set)
 
+    def count(self, seen: Seen) -> None:
+        self.computed.update(seen.computed)
+        self.reused.update(seen.reused.keys() - seen.computed)
+        self.damaged |= seen.damaged
+
 
 def read_batch(
     order: Order, items: Sequence[Item], stored: Mapping[bytes, Mapping[str, Sequence[str]]], seconds: float
@@ -58,7 +63,7 @@ def read_batch(
     """`stored` has the groups that hold each item's kept stages. No item is begun after `seconds`."""
     order.store.check_seen()
     report = Report()
-    kept = _Kept(order)
+    kept = StageCacheWriter(order.store, order.series, order.keep, order.attributes)
     with model_plugin.borrowed_sandbox() as sandbox:
         _load(sandbox, order)
         started = time.monotonic()
@@ -69,7 +74,8 @@ def read_batch(
                 keeping = Keeping(order.store.location, context, order.keep, stored.get(item.key, {}))
             answer = _read(sandbox, order, item, keeping)
             if answer.seen:
-                kept.add(item, answer.seen, report)
+                kept.add(item.key, answer.seen)
+                report.count(answer.seen)
             if answer.error == CHANGED:
                 _hash_again(order.store, item)
             report.answers.append(answer._replace(seen=None))
@@ -91,31 +97,6 @@ def stored_records(group: Group) -> list[bytes]:
     """The JSON of each input's records, in the order of the group's keys."""
     content = group["records"].tobytes()
     return [content[start:end] for start, end in pairwise([0, *group["ends"].tolist()])]
-
-
-class _Kept:
-    def __init__(self, order: Order) -> None:
-        self._writers = {
-            s: KeptWriter(order.store, kept_series(s, order.series), order.attributes) for s in order.keep
-        }
-        self._reused: dict[str, set[str]] = {stage: set() for stage in order.keep}
-
-    def add(self, item: Item, seen: Seen, report: Report) -> None:
-        for stage, key, arrays in seen.fresh:
-            self._writers[stage].add(item.key, key, arrays)
-        for stage in self._reused.keys() & seen.reused.keys():
-            self._reused[stage] |= seen.reused[stage]
-        report.computed.update(seen.computed)
-        report.reused.update(seen.reused.keys() - seen.computed)
-        report.damaged |= seen.damaged
-
-    def finish(self) -> dict[str, list[str]]:
-        """For each stage that was asked for, the groups that hold it."""
-        for writer in self._writers.values():
-            writer.flush()
-        return {
-            stage: sorted({*self._reused[stage], *writer.paths}) for stage, writer in self._writers.items()
-        }
 
 
 def _load(sandbox: Sandbox, order: Order) -> None:

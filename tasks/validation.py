@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from textspot import metrics
 from textspot.datasets.labels import Kind, Label, Sample
 from textspot.datasets.synthetic import Assets, render_scene
+from textspot.evaluation.trials import Trial
 from textspot.models import Model
 from textspot.protocols import LocatedWord
 from textspot.spotter import Spotter
@@ -47,10 +47,8 @@ def _tally(
     """For each protocol, a row of `metrics.Tally` for each image."""
     places = _LabelledPlaces()
     spotter = spotter_of(model, places)
-    rows: dict[str, list[metrics.Tally]] = {protocol: [] for protocol in protocols}
+    trial, tallies = Trial(kind, tuple(protocols)), []
     for image, labels in images:
         places.labels = labels
-        scene = spotter.read(image, cropped=kind in ("words", "characters"))
-        for protocol in protocols:
-            rows[protocol].append(metrics.tally(protocol, metrics.Truth(labels, kind), scene))
-    return {protocol: np.array(tallies, float) for protocol, tallies in rows.items()}
+        tallies.append(trial.score(spotter, trial.read(spotter, image, labels))["tallies"])
+    return {protocol: np.array([each[protocol] for each in tallies], float) for protocol in protocols}

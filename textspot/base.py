@@ -9,10 +9,15 @@ import numpy as np
 
 from textspot import pixels
 from textspot.errors import InputError
+from textspot.protocols import Detector
 from textspot.scene import Line, Origin, Record, Scene
 
 
 class ImageReader(ABC):
+    # The detector whose words are the results, if one is; and whether those words are then read.
+    detector: Detector | None = None
+    reads_text = True
+
     @abstractmethod
     def read_lines(self, rgb: np.ndarray, *, cropped: bool = False) -> tuple[Line, ...]:
         """Read an RGB uint8 array."""

@@ -1,10 +1,13 @@
 """Quadrilaterals: 4×2 arrays of x and y, from the text's top left, clockwise."""
 
 import math
+from collections.abc import Callable
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
+
+Polygon = tuple[tuple[float, float], ...]
 
 
 def upright_box(left: float, top: float, right: float, bottom: float) -> np.ndarray:
@@ -66,10 +69,40 @@ def turned_over(quad: ArrayLike) -> np.ndarray:
     return np.roll(np.asarray(quad), 2, axis=0)
 
 
+def non_maximum_suppression(
+    quads: ArrayLike,
+    max_overlap: float | Callable[[int, np.ndarray], np.ndarray],
+    max_covered: float | None = None,
+) -> np.ndarray:
+    """Which of some convex quadrilaterals, given best first, survive those before them.
+
+    One is dropped if it shares `max_overlap` of the smaller area with a survivor, or `max_covered` of its
+    own area with all of them. `max_overlap` may be a function of its index and the survivors' indices.
+    """
+    corners = np.asarray(quads, np.float32).reshape(-1, 4, 2)
+    lows, highs = corners.min(1), corners.max(1)
+    areas = np.array([cv2.contourArea(quad) for quad in corners])
+    kept = np.zeros(len(corners), bool)
+    for index, quad in enumerate(corners):
+        near = np.flatnonzero(kept & (lows < highs[index]).all(1) & (highs > lows[index]).all(1))
+        shared = np.array([cv2.intersectConvexConvex(quad, corners[other])[0] for other in near])
+        limit = max_overlap(index, near) if callable(max_overlap) else max_overlap
+        is_uncovered = max_covered is None or shared.sum() < max_covered * areas[index]
+        kept[index] = is_uncovered and (shared < limit * np.minimum(areas[near], areas[index])).all()
+    return kept
+
+
 def halve(image: np.ndarray) -> np.ndarray:
     """Average each four pixels, which is much faster than shrinking by an odd factor."""
     rows, columns = image.shape[0] // 2, image.shape[1] // 2
     return cv2.resize(image[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
+
+
+def halve_towards(image: np.ndarray, width: int, factor: float) -> np.ndarray:
+    """Halve an image until it is less than `factor` times `width` wide, so that a resize does not alias."""
+    while image.shape[1] >= factor * width and min(image.shape[:2]) >= 2:
+        image = halve(image)
+    return image
 
 
 def rectify(image: np.ndarray, quad: ArrayLike, width: int, height: int) -> np.ndarray:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from textspot.errors import UsageError
-from textspot.io.outputs import replacing
+from textspot.io.atomic import replacing
 from textspot.stages import Arrays
 
 FORMAT = 1

@@ -1,16 +1,16 @@
-"""A scene's words, drawn on its image."""
+"""Words, drawn on their image."""
 
-from contextlib import suppress
+from collections.abc import Sequence
+from typing import Protocol
 
 import cv2
 import numpy as np
 from PIL import Image, ImageDraw
 
-from textspot import geometry, pixels
-from textspot.errors import InputError
-from textspot.export.records import one_line
+from textspot import geometry
+from textspot.geometry import Polygon
+from textspot.io.text import one_line
 from textspot.io.typeface import dejavu
-from textspot.scene import Polygon, Scene
 
 # Told apart with any colour vision (Okabe and Ito's palette).
 SURE, DOUBTFUL, UNREAD = (86, 180, 233), (230, 159, 0), (204, 121, 167)
@@ -18,37 +18,31 @@ SURE_SCORE = 0.7
 _SUBPIXEL_BITS = 4
 
 
-def draw(rgb: np.ndarray, scene: Scene) -> np.ndarray:
+class Drawable(Protocol):
+    @property
+    def text(self) -> str: ...
+
+    @property
+    def polygon(self) -> Polygon: ...
+
+    @property
+    def score(self) -> float: ...
+
+
+def draw(rgb: np.ndarray, words: Sequence[Drawable]) -> np.ndarray:
     """A copy of the image with each word outlined, a dot at its start, and its text above it."""
     canvas = np.array(rgb)
     unit = max(1.0, float(np.sqrt(canvas.shape[0] * canvas.shape[1])) / 900)
-    colours = [UNREAD if not w.text else SURE if w.score >= SURE_SCORE else DOUBTFUL for w in scene.words]
-    for word, colour in zip(scene.words, colours, strict=True):
+    colours = [UNREAD if not w.text else SURE if w.score >= SURE_SCORE else DOUBTFUL for w in words]
+    for word, colour in zip(words, colours, strict=True):
         corners = np.rint((np.array(word.polygon) - 0.5) * 2**_SUBPIXEL_BITS).astype(np.int32)
         cv2.polylines(canvas, [corners], True, colour, round(1.6 * unit), cv2.LINE_AA, _SUBPIXEL_BITS)
         radius = round(3 * unit * 2**_SUBPIXEL_BITS)
         cv2.circle(canvas, corners[0].tolist(), radius, colour, cv2.FILLED, cv2.LINE_AA, _SUBPIXEL_BITS)
-    for word, colour in zip(scene.words, colours, strict=True):
+    for word, colour in zip(words, colours, strict=True):
         if word.text:
             _stick(canvas, _label(word.text, _label_size(word.polygon, unit), colour), *word.polygon[0])
     return canvas
-
-
-def picture(scene: Scene, image: pixels.Source | None = None) -> Image.Image:
-    rgb = np.full((scene.height, scene.width, 3), 64, np.uint8)
-    if image is not None:
-        rgb = _page(image, scene.page)
-    elif scene.origin and (source := scene.origin.source()) is not None:
-        with suppress(InputError):
-            rgb = _page(source, scene.page)
-    return Image.fromarray(draw(rgb, scene))
-
-
-def _page(source: pixels.Source, number: int | None) -> np.ndarray:
-    for page in pixels.pages(source):
-        if page.number in (None, number or 1):
-            return page.rgb
-    raise InputError(pixels.name_of(source), f"there is no page {number}")
 
 
 def _label_size(polygon: Polygon, unit: float) -> int:

@@ -45,6 +45,13 @@ def load(source: Source, name: str | None = None) -> np.ndarray:
         return next(each).rgb
 
 
+def load_page(source: Source, number: int | None) -> np.ndarray:
+    for page in pages(source):
+        if page.number in (None, number or 1):
+            return page.rgb
+    raise InputError(name_of(source), f"there is no page {number}")
+
+
 def pages(source: Source, name: str | None = None) -> Generator[Page, None, None]:
     """Every page of a TIFF, decoded as it is asked for; the one picture of anything else."""
     name = name or name_of(source) or f"<{type(source).__name__}>"

@@ -1,25 +1,15 @@
-"""What a detector and a reader are. Any detector works with any reader."""
+"""What a detector and a reader are, and what else one may offer. Any detector works with any reader."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 import numpy as np
 
-from textspot.scene import Word
+from textspot.scene import Glyph, Word
 
-
-@dataclass(frozen=True, eq=False)
-class Glyph:
-    """The ink of one character: a boolean `mask` whose corner lies at (`left`, `top`) in the image.
-
-    `scale` is image pixels per mask pixel, so that large letters keep small masks.
-    """
-
-    left: float
-    top: float
-    mask: np.ndarray
-    scale: float = 1.0
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,3 +33,28 @@ class Detector(Protocol):
 class Reader(Protocol):
     def read(self, image: np.ndarray, words: Sequence[LocatedWord]) -> Sequence[Word]:
         """Read located words. A reader may split a word, turn it over, or drop what is not text."""
+
+
+@runtime_checkable
+class SupportsHighRecall(Protocol):
+    def high_recall(self) -> Detector:
+        """A copy that finds fainter text and more false text. Plates use it, and check each find."""
+
+
+@runtime_checkable
+class SupportsCandidates(Protocol):
+    def candidates(self, image: np.ndarray) -> np.ndarray:
+        """The bounding box of each proposed character, as rows of left, top, right and bottom."""
+
+
+@runtime_checkable
+class SupportsFigures(Protocol):
+    def figures(self) -> Mapping[str, "Figure"]:
+        """Pictures of what the detector has learnt, by title, for the evaluation report."""
+
+
+@runtime_checkable
+class HasSettings(Protocol):
+    @property
+    def settings(self) -> object:
+        """The dataclasses and numbers that decide a built-in part's results, apart from its weights."""

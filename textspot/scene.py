@@ -14,16 +14,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from textspot import geometry
 from textspot.errors import InputError
+from textspot.geometry import Polygon
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
     from textspot.pixels import Source
-    from textspot.protocols import Glyph
 
-Polygon = tuple[tuple[float, float], ...]
+
 Record = dict[str, Any]
 
 
@@ -54,6 +56,19 @@ class Char(_Located):
     """One character. `alternatives` are the reader's next best guesses and their probabilities."""
 
     alternatives: tuple[tuple[str, float], ...] = field(default=(), repr=False, compare=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Glyph:
+    """The ink of one character: a boolean `mask` whose corner lies at (`left`, `top`) in the image.
+
+    `scale` is image pixels per mask pixel, so that large letters keep small masks.
+    """
+
+    left: float
+    top: float
+    mask: np.ndarray
+    scale: float = 1.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -140,9 +155,17 @@ class Scene:
 
     def draw(self, image: Source | None = None) -> Image:
         """The words drawn on `image`; by default on the image that was read, or on grey if that is gone."""
-        from textspot.overlay import picture
+        from PIL.Image import fromarray
 
-        return picture(self, image)
+        from textspot import overlay, pixels
+
+        rgb = np.full((self.height, self.width, 3), 64, np.uint8)
+        if image is not None:
+            rgb = pixels.load_page(image, self.page)
+        elif self.origin and (source := self.origin.source()) is not None:
+            with suppress(InputError):
+                rgb = pixels.load_page(source, self.page)
+        return fromarray(overlay.draw(rgb, self.words))
 
     def _repr_png_(self) -> bytes | None:
         picture = self.draw()

@@ -44,6 +44,7 @@ class Spotter(ImageReader):
         self.reader_choice = self.model.reader if reader is None else reader
         self.lexicon = None if lexicon is None else lexicon_words(lexicon)
         self.correct = correct
+        self.reads_text = self.reader_choice != "none"
         self.detector: Detector = self._build("detector", self.detector_choice, DETECTORS)
         self.reader: Reader = self._build("reader", self.reader_choice, READERS)
         # The other parts would only take up memory, here and in every worker.

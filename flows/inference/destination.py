@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from textspot import export
+from textspot.base import ImageReader
 from textspot.errors import UsageError
 from textspot.io.files import Location, is_remote
 from textspot.io.inputs import Input
@@ -24,7 +25,8 @@ class Destination:
             self._format = export.check_output(self._location, format)
             return
         folder, _, self._name = self._location.rpartition("/")
-        if not self._name or not is_remote(folder) or format == "labelme":
+        is_folder = format in export.FORMATS and export.FORMATS[format].folder_writer
+        if not self._name or not is_remote(folder) or is_folder:
             raise UsageError(f"{location}: name one object in the bucket, such as s3://bucket/results.jsonl")
         with tempfile.TemporaryDirectory() as scratch:
             self._format = export.check_output(Path(scratch, self._name), format)
@@ -36,14 +38,14 @@ class Destination:
         except StoreError as error:
             raise UsageError(str(error)) from error
 
-    def suit(self, spotter: object, sources: Sequence[Input]) -> None:
+    def suit(self, spotter: ImageReader, sources: Sequence[Input]) -> None:
         """Refuse a format that cannot hold these inputs' records."""
         for source in sources:
             if self._format not in (export.VIDEO_FORMATS if source.is_video else export.IMAGE_FORMATS):
                 raise UsageError(
                     f"{self._location}: {self._format} cannot hold the text of {source.name}; use jsonl"
                 )
-        self._format = export.format_for(self._format, spotter)
+        self._format = export.format_for(self._format, reads_text=spotter.reads_text)
 
     def write(self, records: Iterable[Record]) -> None:
         if self._bucket is None:

@@ -12,12 +12,13 @@ from textspot.flows.inference.results import Results
 from textspot.flows.runtime.cluster import Call
 from textspot.flows.runtime.context import Run
 from textspot.flows.runtime.reporting import shown
+from textspot.plates import PlateSpotter
 from textspot.spotter import Spotter
 from textspot.storage.groups import Group
 from textspot.storage.index import key_list, read_each
 from textspot.storage.keys import Hasher, key_of
 from textspot.tasks.inference import Order, Report, read_batch, stored_records
-from textspot.tasks.stage_cache.cache import kept_series
+from textspot.tasks.stage_cache.groups import kept_series
 from textspot.tasks.stage_cache.index import KeptIndex
 from textspot.tasks.worker.items import Item, Method
 
@@ -40,7 +41,7 @@ class Reading:
 
 def read_items(run: Run, jobs: Sequence[tuple[Reading, Sequence[Item]]]) -> list[Results]:
     """The results of each job. Put the jobs of one spotter together, since a worker holds one at a time."""
-    kept = KeptIndex(run)
+    kept = KeptIndex(run.store, run.borrows, run.repair)
     paces: dict[tuple[str, int], Pace] = {}
     backlogs = []
     for reading, items in jobs:
@@ -132,8 +133,10 @@ class _Backlog:
 def _order(run: Run, reading: Reading) -> Order:
     spotter, method = reading.spotter, reading.method
     series = f"{method.stage}/{key_of((spotter.identity(), method.identity()))}"
-    parts = getattr(spotter, "spotter", spotter)
-    choices = {role: getattr(parts, f"{role}_choice", None) for role in ("detector", "reader")}
+    parts = spotter.spotter if isinstance(spotter, PlateSpotter) else spotter
+    choices: dict[str, object] = {"detector": None, "reader": None}
+    if isinstance(parts, Spotter):
+        choices = {"detector": parts.detector_choice, "reader": parts.reader_choice}
     # A user's own detector may hand a built-in stage other pixels than the file's, as plates' close-ups do.
     own = [choice for choice in choices.values() if not isinstance(choice, str)]
     if parts is not spotter:

@@ -8,7 +8,8 @@ from textspot.flows.runtime.cluster import Call
 from textspot.flows.runtime.context import Run
 from textspot.io.files import File
 from textspot.storage.index import key_list, read_each
-from textspot.tasks.hashing import HASHES, hash_batch, stamp_key
+from textspot.storage.store import HASHES
+from textspot.tasks.hashing import hash_batch, stamp_key
 
 STAGE = "hashes"
 _FEWEST_FILES, _MOST_FILES = 200, 2000

@@ -1,10 +1,11 @@
 """One run of a flow: its store, its cluster and its Prefect flow run."""
 
 import tempfile
+import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from functools import cached_property
 from typing import IO, Any
@@ -19,11 +20,12 @@ from prefect_dask import DaskTaskRunner
 from textspot.errors import TextspotError, UsageError
 from textspot.flows.runtime import preflight, reporting
 from textspot.flows.runtime.cluster import Cluster
-from textspot.flows.runtime.ledger import Ledger
 from textspot.flows.runtime.outcome import Outcome
 from textspot.flows.runtime.progress import Progress
 from textspot.flows.runtime.services import Services, services
 from textspot.io.files import File, Location
+from textspot.storage.journal import HEARTBEAT_SECONDS, Journal, RunNote
+from textspot.storage.objects import StoreError
 from textspot.storage.store import Store
 
 _CONNECT_SECONDS = 15
@@ -32,15 +34,23 @@ _REPAIRS_ALLOWED = 5
 _body: ContextVar[Callable[[], None]] = ContextVar("body")
 
 
-class Run(Ledger):
+class Run:
+    """What the steps of one flow run share, and its bookkeeping in the outcome and the store's journal."""
+
     def __init__(
         self, name: str, store: Store, started: Services, client: Client, progress: Progress, stack: ExitStack
     ) -> None:
-        super().__init__(name, store)
+        self.name = name
+        self.store = store
+        self.journal = Journal(store)
+        self.outcome = Outcome()
         self.cluster = Cluster(client, progress.say)
         self.progress = progress
         # The last few, which Prefect's graph shows as coming before the reading.
         self.hash_tasks: tuple[UUID, ...] = ()
+        self._note = RunNote(name)
+        self._saving = threading.Lock()
+        self._failed_now: set[str] = set()
         self._services = started
         self._stack = stack
         self._repairs: Counter[str] = Counter()
@@ -70,6 +80,38 @@ class Run(Ledger):
         if self._repairs[path] == 1:
             self.progress.say(f"{path} is damaged or gone from the store; what it held is computed again")
         self.store.drop(path)
+
+    def uses(self, series: Iterable[str]) -> None:
+        """Say which series this run needs, before it reads them, so that pruning leaves them alone."""
+        if new := set(series).difference(self._note.series):
+            self._note.series = [*self._note.series, *sorted(new)]
+            self._save_note()
+
+    def borrows(self, series: Sequence[str]) -> None:
+        """As `uses`, but it does not count as a use once the run is over."""
+        if series:
+            self._note.borrowed = [*self._note.borrowed, *series]
+            self._save_note()
+
+    def count_input(self, name: str, location: str, *, computed: bool, error: str | None) -> None:
+        """Count an input into the outcome, and bring the store's list of failures up to date."""
+        if error is not None:
+            self.outcome.failed += 1
+            self.outcome.failures[name] = error
+            self.note_failure(location, error)
+            return
+        if location in self._failed_before:
+            self.journal.forget_failure(location)
+        if computed:
+            self.outcome.computed += 1
+        else:
+            self.outcome.reused += 1
+
+    def note_failure(self, location: str, reason: str) -> None:
+        if location not in self._failed_now:
+            with suppress(StoreError):
+                self.journal.record_failure(location, reason)
+                self._failed_now.add(location)
 
     def flow(self, options: Mapping[str, Any], body: Callable[[], None]) -> Outcome:
         """Run `body` as the Prefect flow, which shows `options` as its parameters."""
@@ -112,6 +154,36 @@ class Run(Ledger):
             if self._services.own_server:
                 reporting.flush()
         return self.outcome
+
+    @cached_property
+    def _failed_before(self) -> set[str]:
+        return {failure.location for failure in self.journal.failures()}
+
+    @contextmanager
+    def _noted(self) -> Iterator[None]:
+        """Keep the run's note fresh while the block runs, and say there how it ended."""
+        ended = threading.Event()
+
+        def beat() -> None:
+            while not ended.wait(HEARTBEAT_SECONDS):
+                with suppress(StoreError):
+                    self._save_note()
+
+        threading.Thread(target=beat, daemon=True).start()
+        state = "failed"
+        try:
+            yield
+            state = "completed"
+        finally:
+            ended.set()
+            counts = {name: getattr(self.outcome, name) for name in ("computed", "reused", "failed")}
+            self._note.state, self._note.counts = state, counts
+            # The store may be out of reach, and that must not hold up Ctrl-C.
+            reporting.briefly(self._save_note)
+
+    def _save_note(self) -> None:
+        with self._saving:
+            self.journal.save(self._note)
 
 
 @contextmanager

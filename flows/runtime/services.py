@@ -20,6 +20,7 @@ from textspot.errors import TextspotError, UsageError
 from textspot.io.caches import cache_folder
 from textspot.io.outputs import make_folder
 from textspot.tasks.worker.environment import child_environment
+from textspot.threads import usable_cores
 
 _STOP_SECONDS = 5
 
@@ -61,7 +62,7 @@ def services(
         return
     with ExitStack() as stack:
         api_url = outer.api_url if outer else api_url or os.environ.get("PREFECT_API_URL")
-        started = _start(stack, api_url, None if scheduler else workers or _usable_cores(), scheduler)
+        started = _start(stack, api_url, None if scheduler else workers or usable_cores(), scheduler)
         stack.callback(_running.reset, _running.set(started))
         yield started
 
@@ -134,9 +135,3 @@ def _stop(supervisor: subprocess.Popen[bytes]) -> None:
             os.killpg(supervisor.pid, signal.SIGKILL)
         supervisor.wait()
         supervisor.stdout.close()
-
-
-def _usable_cores() -> int:
-    from textspot.threads import usable_cores
-
-    return usable_cores()

@@ -8,13 +8,6 @@ from functools import lru_cache
 from textspot.stages import Arrays, Observer
 from textspot.storage.keys import Hasher
 
-# A series of kept stages has a recipe that starts so.
-KEPT = "kept-"
-
-
-def kept_series(stage: str, results_series: str) -> str:
-    return f"{stage}/{KEPT}{results_series.partition('/')[2]}"
-
 
 @dataclass(frozen=True)
 class Keeping:

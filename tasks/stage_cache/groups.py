@@ -9,9 +9,13 @@ from textspot.datasets.examples import pack, unpack
 from textspot.stages import Arrays
 from textspot.storage.groups import Group
 from textspot.storage.index import KEY_DIMENSIONS, key_array, key_list
-from textspot.storage.store import Store
+from textspot.storage.store import KEPT, Store
 
 _GROUP_BYTES = 48 * 2**20
+
+
+def kept_series(stage: str, results_series: str) -> str:
+    return f"{stage}/{KEPT}{results_series.partition('/')[2]}"
 
 
 class KeptWriter:

@@ -1,20 +1,21 @@
 """Which groups hold the stages that earlier runs kept."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
-from textspot.flows.runtime.context import Run
 from textspot.storage.groups import Group
 from textspot.storage.index import key_list, read_each
-from textspot.tasks.stage_cache.cache import KEPT
+from textspot.storage.store import KEPT, Store
 
 
 class KeptIndex:
     """It is read only when a run has something to compute, or to keep."""
 
-    def __init__(self, run: Run) -> None:
-        self._run = run
+    def __init__(
+        self, store: Store, on_use: Callable[[Sequence[str]], None], on_damage: Callable[[str], None]
+    ) -> None:
+        self._store, self._on_use, self._on_damage = store, on_use, on_damage
         self.dropped: set[str] = set()
 
     def has(self, paths: Sequence[str] | None) -> bool:
@@ -31,18 +32,18 @@ class KeptIndex:
 
     @cached_property
     def _groups(self) -> dict[str, Group]:
-        store = self._run.store
+        store = self._store
         stages = [stage for stage in store.objects.folders() if not stage.startswith("train-")]
         recipes = (series for stage in stages for series in store.objects.folders(stage))
         kept = [series for series in recipes if series.partition("/")[2].startswith(KEPT)]
-        self._run.borrows(kept)
+        self._on_use(kept)
         return {group.path: group for series in kept for group in store.groups(series)}
 
     @cached_property
     def _paths(self) -> dict[bytes, list[str]]:
         paths = defaultdict(list)
         groups = sorted(self._groups.values(), key=lambda group: group.path.rpartition("/")[2])
-        for group, keys in read_each(self._run.store, groups, lambda g: g["key"], self._run.repair):
+        for group, keys in read_each(self._store, groups, lambda g: g["key"], self._on_damage):
             for key in set(key_list(keys)):
                 paths[key].append(group.path)
         return paths

@@ -6,8 +6,7 @@ from PIL import Image, ImageDraw
 from textspot import geometry, layout, overlay
 from textspot.export.masks import ink_mask
 from textspot.io.typeface import dejavu
-from textspot.protocols import Glyph
-from textspot.scene import Scene, Word
+from textspot.scene import Glyph, Scene, Word
 
 
 def scene_of(polygon, **fields):

@@ -13,8 +13,7 @@ from textspot.cli import main
 from textspot.datasets import Label
 from textspot.datasets.saving import save_dataset
 from textspot.flows import evaluate
-from textspot.protocols import Glyph
-from textspot.scene import Char, as_polygon
+from textspot.scene import Char, Glyph, as_polygon
 
 pytestmark = pytest.mark.filterwarnings("ignore::zarr.errors.UnstableSpecificationWarning")
 

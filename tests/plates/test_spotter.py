@@ -9,8 +9,9 @@ from shapely import Polygon
 
 from textspot import UsageError, geometry
 from textspot.cli import main
+from textspot.factory import spotter_for
 from textspot.io.typeface import dejavu
-from textspot.plates import PlateSpotter, sift, spotter_for
+from textspot.plates import PlateSpotter, sift
 from textspot.plates.clustering import CLUSTERINGS
 
 

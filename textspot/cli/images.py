@@ -14,9 +14,8 @@ from textspot.export.masks import ink_mask
 from textspot.io import inputs
 from textspot.io.inputs import Input
 from textspot.io.outputs import Stems, check_apart, make_folder
-from textspot.ordered import map_in_order
 from textspot.scene import Record, Scene
-from textspot.threads import limit_threads, thread_count
+from textspot.threads import limit_threads, map_in_order, thread_count
 
 _JPEG_LONGEST_SIDE = 65_500
 
@@ -39,15 +38,17 @@ class ImageJob:
         self.output = Output(out, format, export.IMAGE_FORMATS, "text")
         self.draw = draw and make_folder(draw)
         self.masks = masks and make_folder(masks)
-        if self.output.format == "labelme" and not all(Path(each.name).exists() for each in self.inputs):
-            raise UsageError("labelme needs each image as a local file")
+        if export.FORMATS[self.output.format].needs_local_images and not all(
+            Path(each.name).exists() for each in self.inputs
+        ):
+            raise UsageError(f"{self.output.format} needs each image as a local file")
         # Several images side by side keep the cores busier than several threads on one.
         threads = threads or thread_count()
         self.side_by_side = min(threads, len(self.inputs))
         limit_threads(threads // self.side_by_side)
 
     def run(self, spotter: ImageReader, *, cropped: bool = False) -> None:
-        self.output.format = export.format_for(self.output.format, spotter)
+        self.output.format = export.format_for(self.output.format, reads_text=spotter.reads_text)
         self.output.write(self._records(spotter, cropped))
         self.output.finish()
 
@@ -71,7 +72,7 @@ class ImageJob:
     def _picture(self, rgb: np.ndarray, scene: Scene, stem: str) -> None:
         if self.draw:
             suffix = ".jpg" if max(rgb.shape) <= _JPEG_LONGEST_SIDE else ".overlay.png"
-            Image.fromarray(overlay.draw(rgb, scene)).save(
+            Image.fromarray(overlay.draw(rgb, scene.words)).save(
                 self.draw / (stem + suffix), quality=90, subsampling=0
             )
         if self.masks:

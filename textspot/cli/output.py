@@ -21,7 +21,7 @@ class Output:
             export.check_format(format, choices)
         self.format = export.check_output(self.path, format) if self.path else format or default
         export.check_format(self.format, choices)
-        if not self.path and self.format in export.BINARY_FORMATS and sys.stdout.isatty():
+        if not self.path and export.FORMATS[self.format].binary and sys.stdout.isatty():
             raise UsageError(f"{self.format} is not for a terminal; give --out FILE")
         self._has_failures = False
 

@@ -3,15 +3,16 @@
 import os
 import re
 from importlib import import_module
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 from typer import Argument, Option
 
 from textspot.cli.flow_running import given
 from textspot.errors import UsageError
+from textspot.flows import FlowName
 
-_FLOWS = ("batch", "train", "evaluate")
+_FLOWS = get_args(FlowName)
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 # The flow's own options pass through.
@@ -20,7 +21,7 @@ CONTEXT = {"ignore_unknown_options": True}
 
 def serve(
     command: Annotated[
-        list[str], Argument(metavar="batch|train|evaluate ...", help="The command to run, with its options.")
+        list[str], Argument(metavar=f"{'|'.join(_FLOWS)} ...", help="The command to run, with its options.")
     ],
     cron: Annotated[str | None, Option(metavar="'0 2 * * *'", help="When to run, in local time.")] = None,
     interval: Annotated[

@@ -28,7 +28,7 @@ def status(
 def _lines(found: "Status") -> list[str]:
     from rich.filesize import decimal
 
-    from textspot.export.records import one_line
+    from textspot.io.text import one_line
 
     width = max(map(len, ["stage", *found.stages]))
     lines = [found.store, "", f"{'stage':{width}}  recipes   groups     inputs       size"]

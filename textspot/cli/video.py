@@ -44,9 +44,9 @@ def video(
     import tempfile
 
     from textspot.cli.output import Output
+    from textspot.factory import spotter_for
     from textspot.io import inputs
     from textspot.io.outputs import check_apart
-    from textspot.plates import spotter_for
     from textspot.threads import limit_threads, thread_count
     from textspot.video import join, require_av, samples
     from textspot.video.annotate import annotate, check_annotated

@@ -12,7 +12,7 @@ import numpy as np
 
 from textspot.datasets.labels import Label
 from textspot.errors import UsageError
-from textspot.scene import Polygon
+from textspot.geometry import Polygon
 
 Labels = Sequence[Label]
 Degraded = tuple[np.ndarray, Labels]

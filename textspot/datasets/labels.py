@@ -6,8 +6,9 @@ from typing import Literal
 import numpy as np
 
 from textspot import pixels
+from textspot.geometry import Polygon
 from textspot.io.files import File
-from textspot.scene import Char, Polygon
+from textspot.scene import Char
 
 # What one label covers. In `words` and `characters` each image is one label; `no-text` has none.
 Kind = Literal["scenes", "lines", "plates", "words", "characters", "no-text"]

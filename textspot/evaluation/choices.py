@@ -7,10 +7,10 @@ from typing import Any
 from textspot.base import ImageReader
 from textspot.datasets.labels import Dataset, Kind
 from textspot.errors import UsageError
-from textspot.evaluation.trials import detector_of
+from textspot.factory import spotter_for
 from textspot.metrics.protocols import PROTOCOLS, check_labels, held_by
 from textspot.models import Model
-from textspot.plates import spotter_for
+from textspot.protocols import SupportsCandidates
 
 _USUAL: dict[Kind, tuple[str, ...]] = {
     "scenes": ("deteval", "end-to-end", "iou", "read"),
@@ -53,7 +53,7 @@ def choose_protocols(
     held = held_by(dataset.samples)
     names = each_of(asked if asked is None or isinstance(asked, str) else list(asked))
     if not names:
-        reads = any(getattr(system, "reader_choice", None) != "none" for system in systems.values())
+        reads = any(system.reads_text for system in systems.values())
         usual = _USUAL["words" if cut_out else dataset.kind]
         usual = _FOR_MASKS_ALONE + usual if "masks" in held and "text" not in held else usual
         possible = held if reads else held - {"text"}
@@ -63,7 +63,7 @@ def choose_protocols(
         if cut_out and PROTOCOLS[name].needs != ("text",):
             raise UsageError(f"{name} does not go with --cropped, which finds no text; try word-accuracy")
         for title, system in systems.items():
-            if "characters" in PROTOCOLS[name].needs and not hasattr(detector_of(system), "candidates"):
+            if "characters" in PROTOCOLS[name].needs and not isinstance(system.detector, SupportsCandidates):
                 raise UsageError(f"{name} needs a detector that proposes characters, and {title} does not")
     return tuple(dict.fromkeys(names))
 

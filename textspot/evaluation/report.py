@@ -12,9 +12,9 @@ from textspot.base import ImageReader
 from textspot.datasets.degrade import CLEAN
 from textspot.evaluation import report_figures
 from textspot.evaluation.comparison import Comparison, Ranked
-from textspot.evaluation.trials import detector_of
-from textspot.io.outputs import replacing
+from textspot.io.atomic import replacing
 from textspot.metrics.protocols import PROTOCOLS
+from textspot.protocols import SupportsFigures
 
 PAGE = "index.html"
 _MOST_MISREADINGS = 12
@@ -54,8 +54,8 @@ def write_report(
 def _section(comparison: Comparison, name: str, system: ImageReader, gallery: Gallery) -> dict[str, Any]:
     confusions = comparison.confusions[name]
     by_count = sorted(confusions.items(), key=lambda item: (-item[1], item[0]))
-    # A detector may picture what it has learnt.
-    figures: dict[str, Any] = getattr(detector_of(system), "figures", dict)()
+    detector = system.detector
+    figures = detector.figures() if isinstance(detector, SupportsFigures) else dict[str, Any]()
     return {
         "name": name,
         "matrix": report_figures.as_svg(report_figures.confusion_matrix(confusions)) if confusions else None,

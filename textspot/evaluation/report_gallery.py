@@ -14,7 +14,7 @@ from textspot.datasets.labels import Label, Sample
 from textspot.evaluation.trials import CROPS, Trial
 from textspot.metrics import recognition
 from textspot.metrics.annotations import Found, Truth
-from textspot.scene import Line, Scene, Word
+from textspot.scene import Word
 
 _SIDE, _STAGE_SIDE, _CROP_SIDE = 640, 480, 200
 _MOST_WORDS = 60
@@ -46,8 +46,8 @@ def _drawn(image: np.ndarray, labels: Sequence[Label]) -> str:
     """Drawn after shrinking, so that the lettering stays legible."""
     small, labels = degrade.scale(image, labels, _SIDE / max(image.shape[:2]))
     words = tuple(Word(text=label.text, polygon=label.polygon) for label in labels)
-    line = Line(text="", polygon=(), words=words)
-    return _encoded(overlay.draw(small, Scene(width=small.shape[1], height=small.shape[0], lines=(line,))))
+
+    return _encoded(overlay.draw(small, words))
 
 
 def _fitted(image: np.ndarray, side: int) -> np.ndarray:

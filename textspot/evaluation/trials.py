@@ -17,7 +17,8 @@ from textspot.errors import InputError
 from textspot.export.masks import ink_mask
 from textspot.metrics import recognition
 from textspot.metrics.annotations import Found, Truth
-from textspot.metrics.protocols import PROTOCOLS
+from textspot.metrics.protocols import PROTOCOLS, Need
+from textspot.protocols import SupportsCandidates
 from textspot.scene import Line, Scene, Word
 
 # Raise it when a protocol or a degradation changes, so that stores score again.
@@ -44,13 +45,15 @@ class Trial:
     def run(self, system: ImageReader, sample: Sample) -> dict[str, Any]:
         """Plain data: each protocol's tally, each label's text beside what was read, and the CPU time."""
         attempt = self.attempt(system, sample)
-        truth, found = Truth(attempt.labels, self.kind), Found.of(attempt.scene)
-        needs = {need for name in self.protocols for need in PROTOCOLS[name].needs}
-        if "masks" in needs:
-            truth = replace(truth, mask=self._true_mask(sample, attempt.image))
+        needs_masks = self._needs("masks")
+        return self.score(system, attempt, self._true_mask(sample, attempt.image) if needs_masks else None)
+
+    def score(self, system: ImageReader, attempt: Attempt, mask: np.ndarray | None = None) -> dict[str, Any]:
+        truth, found = Truth(attempt.labels, self.kind, mask), Found.of(attempt.scene)
+        if self._needs("masks"):
             found = replace(found, mask=ink_mask(attempt.image, attempt.scene))
-        if "characters" in needs:
-            found = replace(found, candidates=detector_of(system).candidates(attempt.image))
+        if self._needs("characters") and isinstance(system.detector, SupportsCandidates):
+            found = replace(found, candidates=system.detector.candidates(attempt.image))
         return {
             "tallies": {name: PROTOCOLS[name].tally(truth, found) for name in self.protocols},
             "transcripts": recognition.transcripts(truth, found),
@@ -62,6 +65,9 @@ class Trial:
         # Seeded by the file, so that every system meets the same noise and shadows.
         seed = int.from_bytes(hashlib.sha256(content).digest()[:8])
         image, labels = self.condition.apply(pixels.load(content, sample.file.location), sample.labels, seed)
+        return self.read(system, image, labels)
+
+    def read(self, system: ImageReader, image: np.ndarray, labels: Sequence[Label]) -> Attempt:
         started = time.process_time()
         if self.cut_out:
             lines = tuple(
@@ -74,6 +80,9 @@ class Trial:
             image, labels, Scene(width=image.shape[1], height=image.shape[0], lines=lines), seconds
         )
 
+    def _needs(self, need: Need) -> bool:
+        return any(need in PROTOCOLS[name].needs for name in self.protocols)
+
     def _true_mask(self, sample: Sample, image: np.ndarray) -> np.ndarray:
         if sample.mask is None:
             raise InputError(sample.file.location, "it has no mask")
@@ -81,10 +90,6 @@ class Trial:
         if mask.shape != image.shape[:2]:
             raise InputError(sample.file.location, "its mask has another size")
         return mask
-
-
-def detector_of(system: ImageReader) -> Any:
-    return getattr(system, "detector", None)
 
 
 def _read_alone(system: ImageReader, image: np.ndarray, label: Label) -> Line:

@@ -1,56 +1,61 @@
-"""Output formats, overlays and the report.
+"""Output formats.
 
 Each format takes an iterable of JSON records and writes as they come, so memory does not grow with the job.
 """
 
 import os
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import IO, Any
 
 from textspot.errors import UsageError
-from textspot.io.outputs import Location, check_writable, make_folder, replacing
+from textspot.io.atomic import replacing
+from textspot.io.files import Location
+from textspot.io.outputs import check_writable, make_folder
+
+
+@dataclass(frozen=True)
+class Format:
+    """`writer` is "module:function" in this package. So is `folder_writer`, for a format that is saved as
+    a file for each image. `detection_only` names the format to use when no text is read.
+    """
+
+    writer: str
+    extensions: tuple[str, ...] = ()
+    images: bool = True
+    videos: bool = False
+    binary: bool = False
+    folder_writer: str | None = None
+    needs_local_images: bool = False
+    detection_only: str | None = None
+
 
 FORMATS = {
-    "text": "text:write",
-    "jsonl": "jsonl:write",
-    "tsv": "tsv:write",
-    "hocr": "hocr:write",
-    "csv": "table:write_csv",
-    "parquet": "table:write_parquet",
-    "icdar": "icdar:write",
-    "icdar-detection": "icdar:write_detection",
-    "icdar2013": "icdar:write_2013",
-    "icdar2013-detection": "icdar:write_2013_detection",
-    "labelme": "labelme:write",
-    "srt": "subtitles:write_srt",
-    "vtt": "subtitles:write_vtt",
+    "text": Format("text:write", (".txt",), videos=True),
+    "jsonl": Format("jsonl:write", (".jsonl", ".ndjson", ".json", ""), videos=True),
+    "tsv": Format("tsv:write", (".tsv",)),
+    "hocr": Format("hocr:write", (".hocr",)),
+    "csv": Format("table:write_csv", (".csv",), videos=True),
+    "parquet": Format("table:write_parquet", (".parquet",), videos=True, binary=True),
+    "icdar": Format("icdar:write", (".zip",), binary=True, detection_only="icdar-detection"),
+    "icdar-detection": Format("icdar:write_detection", binary=True),
+    "icdar2013": Format("icdar:write_2013", binary=True, detection_only="icdar2013-detection"),
+    "icdar2013-detection": Format("icdar:write_2013_detection", binary=True),
+    "labelme": Format("labelme:write", folder_writer="labelme:save", needs_local_images=True),
+    "srt": Format("subtitles:write_srt", (".srt",), images=False, videos=True),
+    "vtt": Format("subtitles:write_vtt", (".vtt",), images=False, videos=True),
 }
-VIDEO_FORMATS = ("jsonl", "srt", "vtt", "text", "csv", "parquet")
-IMAGE_FORMATS = tuple(name for name in FORMATS if name not in ("srt", "vtt"))
-BINARY_FORMATS = tuple(name for name in FORMATS if name.startswith(("parquet", "icdar")))
-
-_EXTENSIONS = {
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".json": "jsonl",
-    ".txt": "text",
-    ".tsv": "tsv",
-    ".hocr": "hocr",
-    ".csv": "csv",
-    ".parquet": "parquet",
-    ".zip": "icdar",
-    ".srt": "srt",
-    ".vtt": "vtt",
-    "": "jsonl",
-}
+IMAGE_FORMATS = tuple(name for name, format in FORMATS.items() if format.images)
+VIDEO_FORMATS = tuple(name for name, format in FORMATS.items() if format.videos)
+_EXTENSIONS = {extension: name for name, format in FORMATS.items() for extension in format.extensions}
 
 Records = Iterable[dict[str, Any]]
 
 
 def write(records: Records, stream: IO[bytes], format: str) -> None:
-    resolve_name(f"textspot.export.{FORMATS[format]}")(records, stream)
+    resolve_name(f"textspot.export.{FORMATS[format].writer}")(records, stream)
 
 
 def save(records: Records, path: Location, format: str | None = None) -> None:
@@ -59,8 +64,8 @@ def save(records: Records, path: Location, format: str | None = None) -> None:
     For `labelme`, `path` is a folder.
     """
     format = check_output(path, format)
-    if format == "labelme":
-        resolve_name("textspot.export.labelme:save")(records, Path(path))
+    if folder_writer := FORMATS[format].folder_writer:
+        resolve_name(f"textspot.export.{folder_writer}")(records, Path(path))
     else:
         with replacing(path) as stream:
             write(records, stream, format)
@@ -74,17 +79,16 @@ def check_output(path: Location, format: str | None = None) -> str:
     if format is None:
         raise UsageError(f"{path}: the extension names no format; use {', '.join(filter(None, _EXTENSIONS))}")
     check_format(format, FORMATS)
-    if format == "labelme":
+    if FORMATS[format].folder_writer:
         make_folder(path)
     else:
         check_writable(path)
     return format
 
 
-def format_for(format: str, spotter: object) -> str:
+def format_for(format: str, *, reads_text: bool) -> str:
     """ICDAR's formats leave out words without text, so a spotter that only detects needs their other kind."""
-    only_detects = getattr(spotter, "reader_choice", None) == "none"
-    return f"{format}-detection" if only_detects and f"{format}-detection" in FORMATS else format
+    return format if reads_text else FORMATS[format].detection_only or format
 
 
 def check_format(format: str, choices: Iterable[str]) -> None:

@@ -5,7 +5,8 @@ from html import escape
 from typing import IO
 
 from textspot import __version__
-from textspot.export.records import bounds, encoded, images, one_line
+from textspot.export.records import bounds, encoded, images
+from textspot.io.text import one_line
 from textspot.scene import Record
 
 _HEAD = f"""\

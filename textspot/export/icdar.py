@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import IO
 
-from textspot.export.records import bounds, encoded, images, one_line, words
+from textspot.export.records import bounds, encoded, images, words
 from textspot.io.outputs import Stems
+from textspot.io.text import one_line
 from textspot.scene import Record
 
 

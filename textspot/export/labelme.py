@@ -8,7 +8,8 @@ from typing import IO
 
 from textspot.export import jsonl
 from textspot.export.records import images, words
-from textspot.io.outputs import Stems, replacing
+from textspot.io.atomic import replacing
+from textspot.io.outputs import Stems
 from textspot.scene import Record
 
 

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from textspot import geometry
-from textspot.protocols import Glyph
-from textspot.scene import Polygon, Scene
+from textspot.geometry import Polygon
+from textspot.scene import Glyph, Scene
 
 # How far round a word its ground is sampled, in heights of the word.
 MARGIN = 0.15

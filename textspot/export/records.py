@@ -29,11 +29,6 @@ def bounds(parts: Iterable[Record], image: Record | None = None) -> tuple[int, i
     return left, top, max(right, left + 1), max(bottom, top + 1)
 
 
-def one_line(text: str) -> str:
-    """Tabs, line breaks and terminal escapes become spaces."""
-    return text if text.isprintable() else "".join(char if char.isprintable() else " " for char in text)
-
-
 def encoded(text: str) -> bytes:
     """A file name's undecodable bytes become `\\\\udcNN`, which JSON reads back as the same name."""
     return text.encode(errors="backslashreplace")

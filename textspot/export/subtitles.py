@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from html import escape
 from typing import IO
 
-from textspot.export.records import encoded, one_line
+from textspot.export.records import encoded
+from textspot.io.text import one_line
 from textspot.scene import Record
 
 # SubRip has no escapes. What would pass for a tag or for a cue's times is broken by an empty style block,

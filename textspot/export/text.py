@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from itertools import chain, islice
 from typing import IO
 
-from textspot.export.records import encoded, one_line
+from textspot.export.records import encoded
+from textspot.io.text import one_line
 from textspot.scene import Record
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import IO
 
-from textspot.export.records import bounds, encoded, images, one_line
+from textspot.export.records import bounds, encoded, images
+from textspot.io.text import one_line
 from textspot.scene import Record
 
 COLUMNS = "level page_num block_num par_num line_num word_num left top width height conf text"

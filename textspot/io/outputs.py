@@ -1,18 +1,14 @@
-"""Where outputs go: checked before the work, written whole, and named so that none replaces another."""
+"""Where outputs go: checked before the work, and named so that none replaces another."""
 
-import errno
 import os
-import stat
 import tempfile
-import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PurePath
-from typing import IO
 
 from textspot.errors import UsageError
-
-Location = str | os.PathLike[str]
+from textspot.io.atomic import is_device
+from textspot.io.files import Location
 
 
 class Stems:
@@ -54,7 +50,7 @@ def check_writable(path: Location) -> None:
     with _refusing(path):
         if Path(path).exists() and not os.access(path, os.W_OK):
             raise UsageError(f"{path}: cannot write there (the file is read-only)")
-        if not _is_device(path):
+        if not is_device(path):
             _probe(Path(path).resolve().parent)
 
 
@@ -62,37 +58,6 @@ def make_folder(path: Location) -> Path:
     with _refusing(path):
         _probe(Path(path))
     return Path(path)
-
-
-@contextmanager
-def replacing(path: Location) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` once it is complete."""
-    if _is_device(path):
-        with Path(path).open("wb") as stream:
-            yield stream
-        return
-    target = Path(path).resolve()
-    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        with draft.open("w+b") as stream:
-            if target.exists():
-                draft.chmod(stat.S_IMODE(target.stat().st_mode))
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(target)
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) and not error.filename:
-            error.filename = os.fspath(path)
-        raise
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def _is_device(path: Location) -> bool:
-    """Such as a pipe, or /dev/stdout, which may lead to a file that the shell holds open."""
-    path = Path(path)
-    return path.as_posix().startswith(("/dev/std", "/dev/fd/")) or (path.exists() and not path.is_file())
 
 
 def _probe(folder: Path) -> None:

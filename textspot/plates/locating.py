@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -26,13 +27,9 @@ def likely_places(detector: Detector, reader: Reader, rgb: np.ndarray) -> list[C
     whole = geometry.upright_box(0, 0, width, height)
     scale = min(1.0, LONGEST_SIDE / max(width, height))
     view = CloseUp(rgb, whole, 100 / scale, 100, (0, 0), STRETCH)
-    places: list[Candidate] = []
-    for candidate in rows.candidates(_words(detector, reader, view)):
-        if not any(rows.overlap(candidate.quad, place.quad) for place in places):
-            places.append(candidate)
-            if len(places) == PLACES:
-                break
-    return places
+    found = rows.candidates(_words(detector, reader, view))
+    kept = geometry.non_maximum_suppression([each.quad for each in found], rows.SAME_PLACE)
+    return list(compress(found, kept))[:PLACES]
 
 
 def look_closer(

@@ -16,6 +16,8 @@ from textspot.scene import Word
 
 # The words of one row differ in height by less than this; a country's code or a sticker is smaller.
 _SAME_SIZE = 0.65
+# Two boxes are in one place if this share of the smaller lies in the larger.
+SAME_PLACE = 1 / 3
 _MOST_WORDS = 4
 _WIDE_GAP = 0.6
 # How common each number of characters is on plates.
@@ -76,9 +78,8 @@ def candidates(words: Sequence[Word]) -> list[Candidate]:
 
 
 def overlap(one: np.ndarray, other: np.ndarray) -> bool:
-    """Whether a third of the smaller lies in the larger."""
     smaller = min(cv2.contourArea(one), cv2.contourArea(other))
-    return bool(cv2.intersectConvexConvex(one, other)[0] > smaller / 3)
+    return bool(cv2.intersectConvexConvex(one, other)[0] > SAME_PLACE * smaller)
 
 
 def enclosing(quads: Sequence[object]) -> np.ndarray:

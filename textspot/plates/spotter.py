@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import compress
 from statistics import median
 from typing import Any
 
@@ -11,7 +12,6 @@ import numpy as np
 from textspot import geometry, pixels
 from textspot.base import ImageReader
 from textspot.errors import UsageError
-from textspot.io.lists import Lexicon
 from textspot.models import Model
 from textspot.plates import patterns as forms
 from textspot.plates import rows, sift
@@ -20,7 +20,7 @@ from textspot.plates.locating import likely_places, look_closer
 from textspot.plates.outline import outline
 from textspot.plates.registration import certainty, read_registration, without_badges
 from textspot.plates.rows import Candidate
-from textspot.protocols import Detector, Reader
+from textspot.protocols import Detector, Reader, SupportsHighRecall
 from textspot.scene import Char, Line, Scene, Word, as_polygon
 from textspot.spotter import Spotter
 
@@ -64,9 +64,7 @@ class PlateSpotter(ImageReader):
 
     def read_lines(self, rgb: np.ndarray, *, cropped: bool = False) -> tuple[Line, ...]:
         """With `cropped`, the whole image is one plate."""
-        detector, reader = self.spotter.detector, self.spotter.reader
-        # A detector may offer a high-recall copy, for callers that check what it finds.
-        detector = getattr(detector, "high_recall", lambda: detector)()
+        detector, reader = self._detector(), self.spotter.reader
         if cropped or self.locator == "sift":
             whole = geometry.upright_box(0, 0, *rgb.shape[1::-1])
             region = whole if cropped else sift.locate(rgb, self.clustering)
@@ -82,7 +80,11 @@ class PlateSpotter(ImageReader):
             to_beat = min(plates[0].score, LEAST_OTHER_SCORE) if plates else LEAST_SCORE
             if self.patterns or max(look.likeness for look in looks) >= to_beat:
                 plates = sorted([*plates, self._plate(rgb, looks)], key=lambda plate: -plate.score)
-        return tuple(_believed(plates))
+        return tuple(_suppress(plates))
+
+    def _detector(self) -> Detector:
+        detector = self.spotter.detector
+        return detector.high_recall() if isinstance(detector, SupportsHighRecall) else detector
 
     def _plate(self, rgb: np.ndarray, looks: list[Candidate], region: np.ndarray | None = None) -> Line:
         """`region` is the plate's outline, if that is known."""
@@ -112,41 +114,21 @@ class PlateSpotter(ImageReader):
         return likeness * float(np.mean([certainty(char) for char in chars]))
 
 
-def _believed(plates: list[Line]) -> Iterator[Line]:
+def _suppress(plates: list[Line]) -> Iterator[Line]:
     """`plates` are best first. The best needs less evidence, as the photo is taken to show a plate."""
-    kept: list[np.ndarray] = []
-    for plate in plates:
-        quad = np.array(plate.polygon, np.float32)
-        is_new = not any(rows.overlap(quad, other) for other in kept)
-        if is_new and plate.score >= (LEAST_OTHER_SCORE if kept else LEAST_SCORE):
-            kept.append(quad)
-            yield plate
+    likely = [
+        plate
+        for rank, plate in enumerate(plates)
+        if plate.score >= (LEAST_OTHER_SCORE if rank else LEAST_SCORE)
+    ]
+    return compress(
+        likely, geometry.non_maximum_suppression([each.polygon for each in likely], rows.SAME_PLACE)
+    )
 
 
 def read(image: pixels.Source, *, cropped: bool = False, **options: Any) -> Scene:
     """Read one image's plates. `options` are those of `PlateSpotter`."""
     return (PlateSpotter(**options) if options else _default_spotter()).read(image, cropped=cropped)
-
-
-def spotter_for(
-    detector: str | Detector | None = None,
-    reader: str | Reader | None = None,
-    model: str | os.PathLike[str] | Model | None = None,
-    *,
-    lexicon: Lexicon | None = None,
-    correct: bool = True,
-    plates: bool = False,
-    locator: str = "text",
-    patterns: Iterable[str] | None = None,
-) -> Spotter | PlateSpotter:
-    """What the options of a command that has `--plates` ask for."""
-    if not plates:
-        if patterns or locator != "text":
-            raise UsageError("--locator and --pattern need --plates")
-        return Spotter(detector, reader, model, lexicon=lexicon, correct=correct)
-    if lexicon is not None:
-        raise UsageError("--lexicon does not go with --plates, which are never corrected; see --pattern")
-    return PlateSpotter(detector, reader, model, locator=locator, patterns=patterns or ())
 
 
 @cache

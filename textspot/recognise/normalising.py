@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from textspot import geometry
-from textspot.protocols import Glyph
+from textspot.scene import Glyph
 
 # A word's box is this many pixels tall in its strip, with a margin of its surroundings all round.
 TEXT_HEIGHT = 32

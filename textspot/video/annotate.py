@@ -9,9 +9,10 @@ import cv2
 
 from textspot import overlay
 from textspot.errors import InputError, UsageError
-from textspot.io.files import File
-from textspot.io.outputs import Location, check_writable, replacing
-from textspot.scene import Line, Record, Scene, Word
+from textspot.io.atomic import replacing
+from textspot.io.files import File, Location
+from textspot.io.outputs import check_writable
+from textspot.scene import Record, Word
 from textspot.video.frames import frames, require_av
 
 _CONTAINERS = {".mp4": "mp4", ".mov": "mov", ".mkv": "matroska"}
@@ -40,7 +41,7 @@ def annotate(file: File, samples: Iterable[Record], path: Location) -> None:
             for frame in frames(file):
                 while following and frame.start > (nearest["start"] + following["start"]) / 2:
                     nearest, following = following, next(samples, None)
-                rgb = overlay.draw(frame.rgb(), _scene(nearest))
+                rgb = overlay.draw(frame.rgb(), [Word.from_record(line) for line in nearest["lines"]])
                 # H.264 takes only even sizes.
                 rgb = cv2.copyMakeBorder(rgb, 0, rgb.shape[0] % 2, 0, rgb.shape[1] % 2, cv2.BORDER_REPLICATE)
                 if last_tick < 0:
@@ -50,10 +51,3 @@ def annotate(file: File, samples: Iterable[Record], path: Location) -> None:
                 picture.pts, picture.time_base = last_tick, _TICK
                 container.mux(video.encode(picture))
         container.mux(video.encode(None))
-
-
-def _scene(sample: Record) -> Scene:
-    words = tuple(Word.from_record(line) for line in sample["lines"])
-    return Scene(
-        width=0, height=0, lines=tuple(Line(text=w.text, polygon=w.polygon, words=(w,)) for w in words)
-    )

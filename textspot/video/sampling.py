@@ -11,8 +11,8 @@ import numpy as np
 from textspot.base import ImageReader
 from textspot.errors import InputError, UsageError
 from textspot.io.files import File
-from textspot.ordered import map_in_order
 from textspot.scene import Line, Record
+from textspot.threads import map_in_order
 from textspot.video.frames import WHOLE, Frame, Segment, frames, seekable_length
 
 RATE = 5.0

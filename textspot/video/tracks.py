@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from textspot.scene import Polygon, Record, as_polygon
+from textspot.geometry import Polygon
+from textspot.scene import Record, as_polygon
 from textspot.video import voting
 from textspot.video.voting import Run
 

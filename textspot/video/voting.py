@@ -12,8 +12,8 @@ from itertools import groupby
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
+from textspot.geometry import Polygon
 from textspot.recognise.homoglyphs import homoglyphs
-from textspot.scene import Polygon
 
 # The cost of saying that the text changed. Two sure samples with another digit outweigh it.
 CHANGE = 7.0

@@ -13,7 +13,7 @@ from textspot.datasets.formats.orientation import as_viewed
 from textspot.datasets.formats.tree import Entry, Tree, is_image
 from textspot.datasets.labels import Kind, Label
 from textspot.io.files import File, is_remote
-from textspot.ordered import map_in_order
+from textspot.threads import map_in_order
 
 _REQUESTS_AT_ONCE = 16
 _DIGITS = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"

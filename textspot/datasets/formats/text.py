@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 
 from textspot.datasets.labels import Label
 from textspot.errors import InputError
+from textspot.geometry import Polygon
 from textspot.io import files
-from textspot.scene import Polygon
 
 IGNORE = "###"
 MAX_COORDINATE = 1e7

@@ -6,12 +6,9 @@ import cv2
 import numpy as np
 
 from textspot import geometry
+from textspot.detect.activation import sigmoid
 from textspot.nets import encoding
 from textspot.nets.encoding import STRIDE
-
-
-def sigmoid(logits: np.ndarray) -> np.ndarray:
-    return 0.5 + 0.5 * np.tanh(0.5 * logits)
 
 
 def word_boxes(maps: np.ndarray, threshold: float, faint: float = 1.0) -> list[tuple[np.ndarray, float]]:

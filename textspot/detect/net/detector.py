@@ -9,7 +9,8 @@ import cv2
 import numpy as np
 
 from textspot import geometry, ink, stages
-from textspot.detect.net.boxes import sigmoid, word_boxes
+from textspot.detect.activation import sigmoid
+from textspot.detect.net.boxes import word_boxes
 from textspot.detect.net.suppression import Detection, non_maximum_suppression
 from textspot.nets import encoding
 from textspot.nets.encoding import STRIDE
@@ -158,11 +159,9 @@ def _spans(length: int) -> Iterator[tuple[int, int, int]]:
 
 def _resized(image: np.ndarray, scale: float) -> np.ndarray:
     size = [max(round(side * scale), 1) for side in image.shape[1::-1]]
-    while image.shape[1] > 1.5 * size[0] and image.shape[0] > 1.5 * size[1]:
-        if image.shape[1] < 2 * size[0]:
-            return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
-        image = geometry.halve(image)
-    return cv2.resize(image, size)
+    image = geometry.halve_towards(image, size[0], 2)
+    is_far = image.shape[1] > 1.5 * size[0] and image.shape[0] > 1.5 * size[1]
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if is_far else cv2.INTER_LINEAR)
 
 
 def _tiny_areas(maps: np.ndarray, threshold: float) -> list[np.ndarray]:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
 from textspot import geometry
@@ -33,19 +32,14 @@ def non_maximum_suppression(detections: list[Detection]) -> list[Detection]:
     detections = sorted(detections, key=lambda detection: -detection.trust)
     quads = np.array([detection.quad for detection in detections], np.float32).reshape(-1, 4, 2)
     lows, highs = quads.min(1), quads.max(1)
-    areas = np.array([cv2.contourArea(quad) for quad in quads])
     scales = np.array([detection.scale for detection in detections])
-    kept = np.zeros(len(quads), bool)
+    # Neighbours in one pass may overlap a little; between passes, overlap means the same word.
+    kept = geometry.non_maximum_suppression(
+        quads, lambda index, near: np.where(scales[near] == scales[index], 0.6, 0.35), max_covered=0.45
+    )
 
     def overlapping(index: int) -> np.ndarray:
         return np.flatnonzero(kept & (lows < highs[index]).all(1) & (highs > lows[index]).all(1))
-
-    for index, quad in enumerate(quads):
-        near = overlapping(index)
-        shared = np.array([cv2.intersectConvexConvex(quad, quads[other])[0] for other in near])
-        # Neighbours in one pass may overlap a little; between passes, overlap means the same word.
-        limits = np.where(scales[near] == scales[index], 0.6, 0.35) * np.minimum(areas[near], areas[index])
-        kept[index] = shared.sum() < 0.45 * areas[index] and (shared < limits).all()
 
     remnants = [
         remnant

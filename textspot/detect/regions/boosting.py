@@ -60,10 +60,6 @@ def _in_order(values: np.ndarray) -> np.ndarray:
     return np.sign(bits) * (bits & 0x7FFF)
 
 
-def probability(log_odds: np.ndarray) -> np.ndarray:
-    return (1 + np.tanh(log_odds / 2)) / 2
-
-
 def fit_classifier(features: np.ndarray, labels: np.ndarray, setting: Boosting, seed: int = 0) -> Any:
     """Newton steps on the exponential loss are Gentle AdaBoost; histograms make them fast."""
     from sklearn._loss.loss import ExponentialLoss

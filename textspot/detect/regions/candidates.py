@@ -94,8 +94,7 @@ def working_image(image: np.ndarray) -> np.ndarray:
     if 0.95 < zoom < 1.1:
         return image
     size = max(1, round(width * zoom)), max(1, round(height * zoom))
-    while image.shape[1] >= 1.6 * size[0] and min(image.shape[:2]) >= 2:
-        image = geometry.halve(image)
+    image = geometry.halve_towards(image, size[0], 1.6)
     return cv2.resize(image, size, interpolation=cv2.INTER_CUBIC if zoom > 1 else cv2.INTER_LINEAR)
 
 

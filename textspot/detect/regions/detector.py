@@ -10,7 +10,8 @@ from textspot.detect.regions import features
 from textspot.detect.regions.boosting import Trees
 from textspot.detect.regions.candidates import Finder, Layer, Pyramid, build_pyramid, taught, working_image
 from textspot.detect.regions.grouping import CLASSIFIERS, Grouping
-from textspot.protocols import Glyph, LocatedWord
+from textspot.protocols import LocatedWord
+from textspot.scene import Glyph
 from textspot.stages import Arrays
 
 _KEPT, _RECOVERED, _CANDIDATE = (0, 220, 60), (255, 40, 200), (255, 190, 0)

@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import compress
 
 import cv2
 import numpy as np
 
+from textspot import geometry
+from textspot.detect.activation import sigmoid
 from textspot.detect.regions import lines, members, pairs
-from textspot.detect.regions.boosting import Trees, probability
+from textspot.detect.regions.boosting import Trees
 from textspot.detect.regions.word_features import Placed, Runs
 from textspot.stages import Arrays
 
@@ -59,7 +62,7 @@ class Grouping:
         strength = self.classifiers["pairs"].log_odds(features)
         linked = strength > MIN_LINK_SCORE
         accepted = pairs.recover(self.seeds, found[linked])
-        chances = probability(self.score), probability(strength[linked])
+        chances = sigmoid(self.score), sigmoid(strength[linked])
         return lines.group(self.outline, chances[0], accepted, found[linked], chances[1])
 
     @cached_property
@@ -69,7 +72,7 @@ class Grouping:
 
     @cached_property
     def membership(self) -> np.ndarray:
-        return probability(self.classifiers["members"].log_odds(self.applicants[1]))
+        return sigmoid(self.classifiers["members"].log_odds(self.applicants[1]))
 
     @property
     def has_lines(self) -> bool:
@@ -93,23 +96,16 @@ class Grouping:
         words, regions = self.words, self.placed.lines.members
         score = self.classifiers["words"].log_odds(self.placed.word_features(words))
         sure = np.unique(self.applicants[0][self.membership > _MIN_DOT_CHANCE, 1])
-        polygons, chance = self.placed.polygons(words, sure).astype(np.float32), probability(score)
+        polygons, chance = self.placed.polygons(words, sure).astype(np.float32), sigmoid(score)
         return [
             (polygons[word], float(chance[word]), regions[words.starts[word] :][: words.sizes[word]])
-            for word in _unshadowed(polygons, chance, np.flatnonzero(score > MIN_WORD_SCORE))
+            for word in _suppress(polygons, chance, np.flatnonzero(score > MIN_WORD_SCORE))
         ]
 
 
-def _unshadowed(polygons: np.ndarray, chance: np.ndarray, words: np.ndarray) -> list[int]:
-    areas = {word: cv2.contourArea(polygons[word]) for word in words}
-    low, high = polygons.min(1), polygons.max(1)
-    kept = np.zeros(len(polygons), bool)
-    # A whole word must beat a piece of itself that is only a little surer.
-    for word in sorted(words, key=lambda word: -(chance[word] ** 8) * areas[word] ** 0.5):
-        near = np.flatnonzero(kept & (low < high[word]).all(1) & (high > low[word]).all(1))
-        kept[word] = all(
-            cv2.intersectConvexConvex(polygons[word], polygons[other])[0]
-            < _MAX_SHARED * min(areas[word], areas[other])
-            for other in near
-        )
-    return np.flatnonzero(kept).tolist()
+def _suppress(polygons: np.ndarray, chance: np.ndarray, words: np.ndarray) -> list[int]:
+    # A whole word must beat a piece of itself that is only a little likelier.
+    ranked = sorted(
+        words.tolist(), key=lambda word: -(chance[word] ** 8) * cv2.contourArea(polygons[word]) ** 0.5
+    )
+    return sorted(compress(ranked, geometry.non_maximum_suppression(polygons[ranked], _MAX_SHARED)))

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, ClassVar
 import cv2
 import numpy as np
 
-from textspot.detect.regions.boosting import Trees, probability
+from textspot.detect.activation import sigmoid
+from textspot.detect.regions.boosting import Trees
 from textspot.detect.regions.candidates import Layer, Pyramid, log_grey
 from textspot.detect.regions.components import patches
 from textspot.detect.regions.detector import RegionDetector
@@ -42,7 +43,7 @@ class SparseRegions:
         maps = {}
         for level, image in enumerate(pyramid):
             responses = pooled_responses(log_grey(image), atoms)
-            chance = probability(trees.log_odds(responses.reshape(-1, responses.shape[2])))
+            chance = sigmoid(trees.log_odds(responses.reshape(-1, responses.shape[2])))
             maps[f"chance_{level}"] = cv2.convertScaleAbs(chance.reshape(responses.shape[:2]), alpha=255)
         return maps
 
