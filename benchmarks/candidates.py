@@ -32,18 +32,18 @@ def grey_mser(image: np.ndarray) -> np.ndarray:
     """OpenCV's, with the thesis's settings, at the size that the phase detectors work at."""
     working = working_image(image)
     grey = cv2.cvtColor(working, cv2.COLOR_RGB2GRAY)
-    finder = cv2.MSER.create(
+    proposer = cv2.MSER.create(
         delta=4, min_area=10, max_area=grey.size // 2, max_variation=0.5, min_diversity=0.1
     )
-    boxes = np.array(finder.detectRegions(grey)[1], float).reshape(-1, 4)
+    boxes = np.array(proposer.detectRegions(grey)[1], float).reshape(-1, 4)
     boxes[:, 2:] += boxes[:, :2]
     return boxes * image.shape[1] / working.shape[1]
 
 
 FINDERS = {
     "grey MSER": grey_mser,
-    "phase": partial(candidate_boxes, PhaseDetector.finder),
-    "phase-masks": partial(candidate_boxes, PhaseMaskDetector.finder),
+    "phase": partial(candidate_boxes, PhaseDetector.proposer),
+    "phase-masks": partial(candidate_boxes, PhaseMaskDetector.proposer),
 }
 
 
@@ -65,7 +65,7 @@ def main() -> None:
                 change, level = CONDITIONS[condition]
                 image, labels = change(image, labels, level, seed)
             for name, pairs in found.items():
-                pairs.append((labels, metrics.Found((), (), candidates=FINDERS[name](image))))
+                pairs.append((labels, metrics.Prediction((), (), candidates=FINDERS[name](image))))
         for name, pairs in found.items():
             trimmed, plain = (metrics.score(rule, pairs) for rule in ("candidates", "candidates-iou"))
             figures = f"{trimmed.recall:.1%} | {plain.recall:.1%} | {trimmed.results_per_image:,.0f}"

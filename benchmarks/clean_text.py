@@ -76,10 +76,10 @@ def picture(rng, text, fonts):
     )
     left, top, right, bottom = font.getbbox(text)
     margin = round(size * rng.uniform(0.2, 1.5))
-    ground, ink = rng.choice(
+    background, ink = rng.choice(
         [("white", "black")] * 3 + [("black", "white"), ("navy", "gold"), ("ivory", "maroon")]
     )
-    image = Image.new("RGB", (right - left + 2 * margin, bottom - top + 2 * margin), ground)
+    image = Image.new("RGB", (right - left + 2 * margin, bottom - top + 2 * margin), background)
     ImageDraw.Draw(image).text((margin - left, margin - top), text, ink, font)
     return image
 

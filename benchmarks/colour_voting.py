@@ -20,17 +20,17 @@ SCENES = 60
 
 
 def main(data: Path) -> None:
-    grounds = open_dataset(data / "no-text", only=data / "held-out/validation.txt").samples
-    assets = Assets(find_fonts(), [pixels.load(sample.file.read()) for sample in grounds])
+    backgrounds = open_dataset(data / "no-text", only=data / "held-out/validation.txt").samples
+    assets = Assets(find_fonts(), [pixels.load(sample.file.read()) for sample in backgrounds])
     scenes = [render_scene(np.random.default_rng([78, number]), assets) for number in range(SCENES)]
     for condition in conditions("blur,noise"):
         totals = {"plain": metrics.Totals(), "voting": metrics.Totals()}
         for number, scene in enumerate(scenes):
             image, _ = condition.apply(scene.image, (), number)
             for name, widths in ("plain", None), ("voting", text_strokes(image)):
-                found = metrics.Found((), (), reduce_colours(image, find_palette(image, widths)) + 1)
+                found = metrics.Prediction((), (), reduce_colours(image, find_palette(image, widths)) + 1)
                 totals[name].add(
-                    str(number), metrics.tally("cvl", metrics.Truth((), mask=scene.char_map), found)
+                    str(number), metrics.tally("cvl", metrics.GroundTruth((), mask=scene.char_map), found)
                 )
         quotes = {name: metrics.PROTOCOLS["cvl"].quote(total.score()) for name, total in totals.items()}
         print(

@@ -20,11 +20,11 @@ PALETTES = [((20, 10, 10), (40, 40, 255)), ((10, 20, 10), (90, 255, 90)), ((150,
 
 
 def display(rng, text):
-    ground, lit = np.array(PALETTES[rng.integers(3)], float)
-    unlit = ground + (lit - ground) * rng.uniform(0, 0.22)
+    background, lit = np.array(PALETTES[rng.integers(3)], float)
+    unlit = background + (lit - background) * rng.uniform(0, 0.22)
     width, half, stroke, pitch = rng.uniform(20, 32), 30, int(rng.integers(4, 9)), rng.uniform(13, 22)
     slant, inset = rng.uniform(0, 0.2), rng.uniform(0.15, 0.25)
-    image = np.full((84, round(len(text.replace(".", "")) * (width + pitch)) + 26, 3), ground, np.uint8)
+    image = np.full((84, round(len(text.replace(".", "")) * (width + pitch)) + 26, 3), background, np.uint8)
     left = 12.0
     for char in text:
         if char == ".":

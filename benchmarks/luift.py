@@ -30,12 +30,12 @@ SWEEPS = {
 }
 ROTATIONS, SCALES = range(-30, 31, 5), np.arange(0.8, 1.31, 0.1)
 
-Found = tuple[np.ndarray, np.ndarray]
+Prediction = tuple[np.ndarray, np.ndarray]
 Pair = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
-def with_opencv(method: cv2.Feature2D) -> Callable[[np.ndarray], Found]:
-    def find(grey: np.ndarray) -> Found:
+def with_opencv(method: cv2.Feature2D) -> Callable[[np.ndarray], Prediction]:
+    def find(grey: np.ndarray) -> Prediction:
         points, descriptors = method.detectAndCompute(grey, None)
         return np.array([point.pt for point in points]).reshape(-1, 2), descriptors
 
@@ -49,7 +49,7 @@ METHODS = {
 }
 
 
-def compare(first: Found, second: Found, pair: Pair) -> tuple[float, float]:
+def compare(first: Prediction, second: Prediction, pair: Pair) -> tuple[float, float]:
     """Repeatability and matching score."""
     if not len(first[0]) or not len(second[0]):
         return 0.0, 0.0

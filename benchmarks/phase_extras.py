@@ -22,7 +22,7 @@ from textspot.datasets.synthetic.fonts import find_fonts
 from textspot.detect.colour.detector import ColourRegions
 from textspot.detect.phase import PhaseRegions
 from textspot.detect.regions.boosting import Boosting, fit_classifier
-from textspot.detect.regions.candidates import Finder, Layer, Pyramid
+from textspot.detect.regions.candidates import Layer, Pyramid, RegionProposer
 from textspot.detect.regions.detector import RegionDetector
 from textspot.detect.regions.features import FEATURES
 from textspot.detect.regions.training import feature_tables, scenes
@@ -43,12 +43,12 @@ LEFT_OUT = {
 
 @dataclass(frozen=True)
 class PhaseAnd:
-    """Phase candidates and another finder's, whose first cue is shifted so that the trees can tell."""
+    """Phase candidates and another proposer's, whose first cue is shifted so that the trees can tell."""
 
     stage: ClassVar[str] = "phase-and"
     version: ClassVar[int] = 1
 
-    other: Finder
+    other: RegionProposer
 
     def maps(self, pyramid: Pyramid) -> Arrays:
         return {**PHASE.maps(pyramid), **self.other.maps(pyramid)}
@@ -56,7 +56,7 @@ class PhaseAnd:
     def layers(self, pyramid: Pyramid, maps: Arrays) -> Iterator[Layer]:
         yield from PHASE.layers(pyramid, maps)
         for layer in self.other.layers(pyramid, maps):
-            yield replace(layer, cues=np.add(layer.cues, [-20, 0]))
+            yield replace(layer, extra_features=np.add(layer.extra_features, [-20, 0]))
 
     def picture(self, maps: Arrays) -> np.ndarray:
         return PHASE.picture(maps)
@@ -70,11 +70,11 @@ def candidates(request: Request, validation: Sequence[Sample], workers: int) -> 
     }
     weights: list[Arrays] = []
     with context.start("train", workers=workers) as run:
-        plans = [regions.plan(request, finder) for finder in finders.values()]
+        plans = [regions.plan(request, proposer) for proposer in finders.values()]
         run.flow({}, lambda: weights.extend(run_steps(run, plans)))
     photos = [pixels.load(sample.file.read()) for sample in validation]
-    for (name, finder), own in zip(finders.items(), weights, strict=True):
-        spotter = Spotter(type("Detector", (RegionDetector,), {"finder": finder})(own), "bof")
+    for (name, proposer), own in zip(finders.items(), weights, strict=True):
+        spotter = Spotter(type("Detector", (RegionDetector,), {"proposer": proposer})(own), "bof")
         spotter.read(photos[0])
         started = time.process_time()
         pairs = [

@@ -50,12 +50,12 @@ def bars() -> None:
     print(f"{len(errors)} bars: worst median error {worst:.2f} px; {within:.1%} of pixels within 1 px")
 
 
-def polarity(grounds: list[np.ndarray]) -> None:
+def polarity(backgrounds: list[np.ndarray]) -> None:
     methods = {
         "votes": text_polarity,
         "blocks": lambda image: block_polarity(*stroke_widths(image, parameters=STRICT)),
     }
-    assets = Assets(find_fonts(), grounds)
+    assets = Assets(find_fonts(), backgrounds)
     for name, effects in ("plain", 0.0), ("15% outlined or shadowed", 0.15):
         rng, style = np.random.default_rng(77), SceneStyle(effects=effects)
         scenes = [render_scene(rng, assets, style=style) for _ in range(SCENES)]
@@ -73,9 +73,9 @@ def _verdicts(scene: RenderedScene, is_dark: np.ndarray) -> list[bool]:
     verdicts = []
     for number, label in enumerate(scene.labels, 1):
         box = cv2.fillConvexPoly(np.zeros_like(grey), np.array(label.polygon, np.int32), 1) > 0
-        ink, ground = word_of == number, box & (word_of == 0)
-        if ink.any() and ground.any():
-            verdicts.append((is_dark[ink].mean() > 0.5) == (grey[ink].mean() < grey[ground].mean()))
+        ink, background = word_of == number, box & (word_of == 0)
+        if ink.any() and background.any():
+            verdicts.append((is_dark[ink].mean() > 0.5) == (grey[ink].mean() < grey[background].mean()))
     return verdicts
 
 

@@ -14,11 +14,11 @@ from textspot import video
 from textspot.errors import InputError, UsageError
 from textspot.factory import spotter_for
 from textspot.flows.inference.destination import Destination
-from textspot.flows.inference.dispatch import TIMEOUT_SECONDS, Reading, read_items
+from textspot.flows.inference.dispatch import TIMEOUT_SECONDS, InferenceJob, read_items
 from textspot.flows.inference.hashes import hash_files
 from textspot.flows.inference.results import Results
 from textspot.flows.runtime import context
-from textspot.flows.runtime.context import Run
+from textspot.flows.runtime.context import RunContext
 from textspot.flows.runtime.outcome import Outcome
 from textspot.io.files import Location
 from textspot.io.inputs import Input, expand
@@ -75,17 +75,15 @@ def batch(
         patterns=pattern,
     )
     destination.suit(spotter, sources)
-    reading = Reading(spotter, Method(options={"cropped": cropped}), _stage_names(keep), timeout)
+    job = InferenceJob(spotter, Method(options={"cropped": cropped}), _stage_names(keep), timeout)
 
     with context.start("batch", store, workers, scheduler) as run:
         run.check_workers([source.file for source in sources])
-        run.ship(spotter)
+        run.broadcast(spotter)
 
         def body() -> None:
-            destination.write(_records(run, sources, _read(run, sources, reading)))
-            for stage in (
-                sorted(set(reading.keep) - run.outcome.stages.keys()) if run.outcome.computed else ()
-            ):
+            destination.write(_records(run, sources, _read(run, sources, job)))
+            for stage in sorted(set(job.keep) - run.outcome.stages.keys()) if run.outcome.computed else ():
                 run.outcome.notes.append(f"Nothing was kept as {stage}: no input went through such a stage")
 
         return run.flow(options, body)
@@ -100,24 +98,24 @@ class _Read(NamedTuple):
     segments: dict[bytes, list[bytes]]
 
 
-def _read(run: Run, sources: Sequence[Input], reading: Reading) -> _Read:
-    stamps = {source.file.location: _stamp(source) for source in sources if source.is_video}
+def _read(run: RunContext, sources: Sequence[Input], job: InferenceJob) -> _Read:
+    fingerprints = {source.file.location: _fingerprint(source) for source in sources if source.is_video}
     keys = hash_files(run, [source.file for source in sources])
     images: list[Item] = []
     videos: list[Item] = []
     for key, source in zip(keys, sources, strict=True):
         if isinstance(key, bytes):
-            item = Item(key, source.file, stamps.get(source.file.location, ""))
+            item = Item(key, source.file, fingerprints.get(source.file.location, ""))
             (videos if source.is_video else images).append(item)
-    segments = _cut(run, replace(reading, method=CUTTING, keep=()), videos)
-    sampling = replace(reading, method=SAMPLING, keep=()), list(chain.from_iterable(segments.values()))
-    samples, results = read_items(run, [sampling, (reading, images)])
+    segments = _cut(run, replace(job, method=CUTTING, keep=()), videos)
+    sampling = replace(job, method=SAMPLING, keep=()), list(chain.from_iterable(segments.values()))
+    samples, results = read_items(run, [sampling, (job, images)])
     return _Read(
         keys, results, samples, {key: [part.key for part in parts] for key, parts in segments.items()}
     )
 
 
-def _cut(run: Run, cutting: Reading, videos: Sequence[Item]) -> dict[bytes, list[Item]]:
+def _cut(run: RunContext, cutting: InferenceJob, videos: Sequence[Item]) -> dict[bytes, list[Item]]:
     """Each video's segments. One that cannot be cut is sampled whole, which says what is wrong with it."""
     (plans,) = read_items(run, [(cutting, videos)])
     segments = {}
@@ -128,7 +126,7 @@ def _cut(run: Run, cutting: Reading, videos: Sequence[Item]) -> dict[bytes, list
     return segments
 
 
-def _records(run: Run, sources: Sequence[Input], read: _Read) -> Iterator[Record]:
+def _records(run: RunContext, sources: Sequence[Input], read: _Read) -> Iterator[Record]:
     """Every record in input order, counting the inputs as they pass."""
     for source, key in zip(sources, read.keys, strict=True):
         records: Iterable[Record]
@@ -148,9 +146,9 @@ def _records(run: Run, sources: Sequence[Input], read: _Read) -> Iterator[Record
         run.count_input(source.name, source.file.location, computed=computed, error=error)
 
 
-def _stamp(source: Input) -> str:
+def _fingerprint(source: Input) -> str:
     try:
-        return source.file.stamp()
+        return source.file.fingerprint()
     except InputError:
         return ""
 

@@ -13,10 +13,10 @@ from textspot.errors import InputError, UsageError
 from textspot.evaluation.choices import choose_protocols, choose_systems, with_cheap_ones
 from textspot.evaluation.comparison import Comparison
 from textspot.evaluation.trials import CROPS, Trial
-from textspot.flows.inference.dispatch import TIMEOUT_SECONDS, Reading, read_items
+from textspot.flows.inference.dispatch import TIMEOUT_SECONDS, InferenceJob, read_items
 from textspot.flows.inference.hashes import hash_files
 from textspot.flows.runtime import context
-from textspot.flows.runtime.context import Run
+from textspot.flows.runtime.context import RunContext
 from textspot.flows.runtime.outcome import Outcome
 from textspot.io.files import Location
 from textspot.io.lists import Lexicon
@@ -91,7 +91,7 @@ def evaluate(
     )
     protocols = choose_protocols(protocol, data, systems, cut_out=cut_out)
     trial = Trial(data.kind, with_cheap_ones(protocols, data.kind), cut_out=cut_out)
-    readings = {name: Reading(system, timeout=timeout) for name, system in systems.items()}
+    jobs = {name: InferenceJob(system, timeout=timeout) for name, system in systems.items()}
     if report is not None and "://" in os.fspath(report):
         raise UsageError(f"{report}: a report goes into a local folder")
     folder = None if report is None else make_folder(report)
@@ -101,17 +101,17 @@ def evaluate(
         outcome.comparison = comparison = Comparison(data, list(systems), swept, protocols)
         run.check_workers([sample.file for sample in data.samples])
         for system in systems.values():
-            run.ship(system)
+            run.broadcast(system)
 
         def body() -> None:
             items = _items(run, data.samples)
-            _tally(run, items, readings, trial, comparison)
+            _tally(run, items, jobs, trial, comparison)
             outcome.scores = comparison.to_record()
             outcome.notes.append(f"Scores: {run.store.location}/{_store_scores(run, outcome.table)}")
             if folder:
                 from textspot.evaluation.report import write_report
 
-                galleries = _galleries(run, items, readings, trial, comparison)
+                galleries = _galleries(run, items, jobs, trial, comparison)
                 outcome.notes.append(
                     f"Report: {write_report(folder, comparison, systems, galleries, outcome.failures)}"
                 )
@@ -120,7 +120,7 @@ def evaluate(
         return outcome
 
 
-def _items(run: Run, samples: Sequence[Sample]) -> Items:
+def _items(run: RunContext, samples: Sequence[Sample]) -> Items:
     """Each sample as work, keyed by its image, mask and labels; or why it cannot be read."""
     keys = iter(hash_files(run, [file for sample in samples for file in (sample.file, sample.mask) if file]))
     items: dict[str, Item | InputError] = {}
@@ -128,7 +128,7 @@ def _items(run: Run, samples: Sequence[Sample]) -> Items:
         try:
             contents = [next(keys) for file in (sample.file, sample.mask) if file]
             key = key_of_bytes(b"".join(map(_or_raise, contents)) + ascii(sample.labels).encode())
-            items[sample.name] = Item(key, sample.file, sample.file.stamp(), sample)
+            items[sample.name] = Item(key, sample.file, sample.file.fingerprint(), sample)
         except InputError as error:
             items[sample.name] = error
     return items
@@ -141,15 +141,15 @@ def _or_raise(key: bytes | InputError) -> bytes:
 
 
 def _tally(
-    run: Run, items: Items, systems: Mapping[str, Reading], trial: Trial, comparison: Comparison
+    run: RunContext, items: Items, systems: Mapping[str, InferenceJob], trial: Trial, comparison: Comparison
 ) -> None:
     readable = [item for item in items.values() if isinstance(item, Item)]
     runs = list(product(systems, comparison.conditions))
-    readings = [
+    jobs = [
         replace(systems[name], method=tallying(replace(trial, condition=condition)))
         for name, condition in runs
     ]
-    found = read_items(run, [(reading, readable) for reading in readings])
+    found = read_items(run, [(job, readable) for job in jobs])
     for sample in comparison.dataset.samples:
         item, error = items[sample.name], None
         for (name, condition), results in zip(runs, found, strict=True):
@@ -163,14 +163,14 @@ def _tally(
         run.count_input(sample.name, sample.file.location, computed=computed, error=error)
 
 
-def _store_scores(run: Run, table: "xarray.Dataset") -> str:
-    series = table_prefix("scores", table)
-    run.uses([series])
-    return store_table(run.store, series, table, run.repair)
+def _store_scores(run: RunContext, table: "xarray.Dataset") -> str:
+    prefix = table_prefix("scores", table)
+    run.uses([prefix])
+    return store_table(run.store, prefix, table, run.repair)
 
 
 def _galleries(
-    run: Run, items: Items, systems: Mapping[str, Reading], trial: Trial, comparison: Comparison
+    run: RunContext, items: Items, systems: Mapping[str, InferenceJob], trial: Trial, comparison: Comparison
 ) -> dict[str, "Gallery"]:
     worst = {
         name: [

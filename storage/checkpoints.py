@@ -9,14 +9,14 @@ from textspot.storage.store import Store
 
 
 class StoredCheckpoint:
-    """The newest whole group of a series. The one before it goes only when the new one is there."""
+    """The newest whole group of a prefix. The one before it goes only when the new one is there."""
 
-    def __init__(self, store: Store, series: str) -> None:
+    def __init__(self, store: Store, prefix: str) -> None:
         self._store = store
-        self._series = series
+        self._prefix = prefix
 
     def load(self) -> dict[str, np.ndarray] | None:
-        for group in reversed(self._store.groups(self._series)):
+        for group in reversed(self._store.groups(self._prefix)):
             try:
                 return dict(group)
             except DamagedGroup:
@@ -24,12 +24,12 @@ class StoredCheckpoint:
         return None
 
     def save(self, state: Mapping[str, np.ndarray]) -> None:
-        older = self._store.groups(self._series)
-        self._store.write(self._series, state)
+        older = self._store.groups(self._prefix)
+        self._store.write(self._prefix, state)
         for group in older:
             self._store.drop(group.path)
 
     def clear(self) -> None:
-        # Group by group: another run may be writing its own into this series.
-        for group in self._store.groups(self._series):
+        # Group by group: another run may be writing its own into this prefix.
+        for group in self._store.groups(self._prefix):
             self._store.drop(group.path)

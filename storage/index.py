@@ -1,4 +1,4 @@
-"""Finding one input among the groups of a series, each of which holds a batch."""
+"""Finding one input among the groups of a prefix, each of which holds a batch."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar

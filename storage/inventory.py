@@ -41,7 +41,7 @@ class Status:
 
 
 def extents(store: Store) -> dict[str, dict[str, Extent]]:
-    """Every group's extent by series and path, whole or not, from one listing."""
+    """Every group's extent by prefix and path, whole or not, from one listing."""
     found: dict[str, dict[str, Extent]] = defaultdict(lambda: defaultdict(Extent))
     for entry in store.objects.entries():
         parts = entry.path.split("/")
@@ -58,8 +58,8 @@ def status(store: Location | None = None) -> Status:
     opened = Store.open(store, create=False)
     stages: dict[str, Stage] = defaultdict(Stage)
     groups: list[Group] = []
-    for series, own in sorted(extents(opened).items()):
-        stage = stages[series.partition("/")[0]]
+    for prefix, own in sorted(extents(opened).items()):
+        stage = stages[prefix.partition("/")[0]]
         stage.recipes += 1
         stage.size += sum(extent.size for extent in own.values())
         groups += [opened.group(path) for path, extent in own.items() if extent.is_whole]

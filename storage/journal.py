@@ -1,4 +1,4 @@
-"""The store's notes on runs: which are under way, which series each uses, and which inputs failed."""
+"""The store's notes on runs: which are under way, which prefixes each uses, and which inputs failed."""
 
 import json
 import os
@@ -33,7 +33,8 @@ def _this_machine() -> str:
 class RunNote:
     """`state` is "running", then "completed", "failed" or "crashed". Times are seconds since 1970.
 
-    The run made or asked for its `series`. It only looks into those `borrowed`, which leaves them as old.
+    `series` has the prefixes that the run made or asked for. It only looks into those `borrowed`, which
+    leaves them as old.
     """
 
     flow: str

@@ -19,11 +19,11 @@ from textspot.io.files import bucket_and_key
 
 
 class StoreError(TextspotError):
-    """The store cannot be read or written. `passing` says whether waiting may help."""
+    """The store cannot be read or written. `transient` says whether waiting may help."""
 
-    def __init__(self, message: str, passing: bool = False) -> None:
+    def __init__(self, message: str, transient: bool = False) -> None:
         super().__init__(message)
-        self.passing = passing
+        self.transient = transient
 
 
 class Entry(NamedTuple):
@@ -106,9 +106,9 @@ class Objects:
         except (PermissionDeniedError, UnauthenticatedError) as error:
             raise StoreError(f"{self.location}: access to {self._role} is denied") from error
         except (BaseError, OSError) as error:
-            passing = not self.is_local and not isinstance(error, FileNotFoundError)
+            transient = not self.is_local and not isinstance(error, FileNotFoundError)
             raise StoreError(
-                f"{self.location}: cannot use {self._role} ({_cause(error)})", passing
+                f"{self.location}: cannot use {self._role} ({_cause(error)})", transient
             ) from error
 
 

@@ -20,7 +20,7 @@ _STEPS = ("train-", "checkpoints/")
 
 @dataclass
 class Pruned:
-    """Groups and bytes by stage. `spared` counts the series left alone for a running flow."""
+    """Groups and bytes by stage. `spared` counts the prefixes left alone for a running flow."""
 
     groups: Counter[str] = field(default_factory=Counter)
     size: Counter[str] = field(default_factory=Counter)
@@ -36,7 +36,7 @@ def prune(store: Location | None = None, *, older_than: float = 7, dry_run: bool
         raise UsageError(f"--older-than is a number of days, not {older_than}")
     opened = Store.open(store, create=False)
     journal = Journal(opened)
-    # Listed before the journal is read: a run names a series there before it writes to it.
+    # Listed before the journal is read: a run names a prefix there before it writes to it.
     held = extents(opened)
     runs = journal.runs()
     cutoff = time.time() - older_than * 86400
@@ -46,18 +46,18 @@ def prune(store: Location | None = None, *, older_than: float = 7, dry_run: bool
         doomed[path.rpartition("/")[0]].append(path)
 
     pruned = Pruned()
-    for series, paths in doomed.items():
-        if any(series in (*run.series, *run.borrowed) for run in journal.running() if run.is_alive):
+    for prefix, paths in doomed.items():
+        if any(prefix in (*run.series, *run.borrowed) for run in journal.running() if run.is_alive):
             pruned.spared += 1
             continue
-        stage = series.partition("/")[0]
+        stage = prefix.partition("/")[0]
         pruned.groups[stage] += len(paths)
-        pruned.size[stage] += sum(held[series][path].size for path in paths)
+        pruned.size[stage] += sum(held[prefix][path].size for path in paths)
         for path in () if dry_run else paths:
             opened.drop(path)
-        if len(paths) == len(held[series]) and not dry_run:
-            opened.drop_if_empty(series)
-            del used[series]
+        if len(paths) == len(held[prefix]) and not dry_run:
+            opened.drop_if_empty(prefix)
+            del used[prefix]
     for run in () if dry_run else runs:
         if run.seen < cutoff and not run.is_alive and all(used.get(s) != run.seen for s in run.series):
             journal.forget_run(run)
@@ -65,35 +65,35 @@ def prune(store: Location | None = None, *, older_than: float = 7, dry_run: bool
 
 
 def _last_used(held: Extents, runs: list[RunNote]) -> dict[str, float]:
-    used = {series: max(extent.written for extent in own.values()) for series, own in held.items()}
+    used = {prefix: max(extent.written for extent in own.values()) for prefix, own in held.items()}
     for run in runs:
-        for series in used.keys() & run.series:
-            used[series] = max(used[series], run.seen)
+        for prefix in used.keys() & run.series:
+            used[prefix] = max(used[prefix], run.seen)
     return used
 
 
-def _is_intermediate(series: str) -> bool:
-    return series.startswith(_STEPS) or series.partition("/")[2].startswith(KEPT)
+def _is_intermediate(prefix: str) -> bool:
+    return prefix.startswith(_STEPS) or prefix.partition("/")[2].startswith(KEPT)
 
 
 def _leftovers(held: Extents, used: Mapping[str, float], cutoff: float) -> Iterator[str]:
     """Old intermediates, and groups that a kill left unfinished."""
-    for series, own in held.items():
-        is_old = _is_intermediate(series) and used[series] <= cutoff
+    for prefix, own in held.items():
+        is_old = _is_intermediate(prefix) and used[prefix] <= cutoff
         yield from (path for path, extent in own.items() if is_old or not extent.is_whole)
 
 
 def _superseded(store: Store, held: Extents, used: Mapping[str, float], cutoff: float) -> Iterator[str]:
     replaced = _replaced_contents(store)
     answered: dict[str, set[bytes]] = defaultdict(set)
-    for series in sorted(held, key=lambda series: -used[series]):
-        if _is_intermediate(series) or series == HASHES:
+    for prefix in sorted(held, key=lambda prefix: -used[prefix]):
+        if _is_intermediate(prefix) or prefix == HASHES:
             continue
-        groups = [store.group(path) for path, extent in held[series].items() if extent.is_whole]
+        groups = [store.group(path) for path, extent in held[prefix].items() if extent.is_whole]
         newer: dict[str, set[bytes]] = defaultdict(set)
         for group, (question, keys) in read_each(store, groups, _question_and_keys, lambda path: None):
-            outdated = answered[question] if used[series] <= cutoff else set()
-            if keys and held[series][group.path].written <= cutoff and not keys - replaced - outdated:
+            outdated = answered[question] if used[prefix] <= cutoff else set()
+            if keys and held[prefix][group.path].written <= cutoff and not keys - replaced - outdated:
                 yield group.path
             else:
                 newer[question] |= keys

@@ -1,7 +1,7 @@
-"""The store: a Zarr hierarchy of `stage/recipe/group`.
+"""The store: a Zarr hierarchy of `stage/config-hash/group`.
 
-A recipe is the key of all that decides a stage's results apart from its inputs, and a stage with one
-recipe is a series. Every group has a name of its own, so no two writers ever meet and nothing is locked.
+A config hash is the key of all that decides a stage's results apart from its inputs, and `stage/config-hash`
+is a prefix. Every group has a name of its own, so no two writers ever meet and nothing is locked.
 """
 
 import json
@@ -24,7 +24,7 @@ from textspot.storage.objects import Objects, StoreError
 
 FORMAT = 1
 HASHES = "hashes/sha256"
-# The recipe of a cached stage starts so.
+# The config hash of a cached stage starts so.
 KEPT = "kept-"
 GROUP_NAME = re.compile(r"[0-9a-f]{16}-[0-9a-f]{8}")
 
@@ -47,7 +47,7 @@ class Store:
         try:
             store._check(create)
         except StoreError as error:
-            raise error if error.passing else UsageError(str(error)) from None
+            raise error if error.transient else UsageError(str(error)) from None
         return store
 
     def check_seen(self) -> None:
@@ -57,20 +57,20 @@ class Store:
 
     def write(
         self,
-        series: str,
+        prefix: str,
         arrays: Mapping[str, np.ndarray],
         dimensions: Mapping[str, tuple[str, ...]] | None = None,
         attributes: Mapping[str, Any] | None = None,
     ) -> Group:
-        """Add a group to a series. Names sort by age."""
-        for parent in (series.partition("/")[0], series):
+        """Add a group to a prefix. Names sort by age."""
+        for parent in (prefix.partition("/")[0], prefix):
             if self.objects.get(f"{parent}/{METADATA}") is None:
                 self.objects.put(f"{parent}/{METADATA}", group_metadata({}))
-        path = f"{series}/{time.time_ns():016x}-{uuid.uuid4().hex[:8]}"
+        path = f"{prefix}/{time.time_ns():016x}-{uuid.uuid4().hex[:8]}"
         return write_group(self.objects, path, arrays, dimensions or {}, attributes or {})
 
     def groups(self, prefix: str) -> list[Group]:
-        """The whole groups of a stage or a series, oldest first within each series."""
+        """The whole groups of a stage or a prefix, oldest first within each prefix."""
         parents = (entry.path.rpartition("/") for entry in self.objects.entries(prefix))
         paths = [parent for parent, _, name in parents if name == METADATA and parent.count("/") == 2]
         return [self.group(path) for path in sorted(paths)]
@@ -83,10 +83,10 @@ class Store:
         self.objects.delete(f"{path}/{METADATA}")
         self.objects.delete_all(path)
 
-    def drop_if_empty(self, series: str) -> None:
-        if not self.objects.folders(series):
-            self.objects.delete(f"{series}/{METADATA}")
-            self.objects.remove_empty_folder(series)
+    def drop_if_empty(self, prefix: str) -> None:
+        if not self.objects.folders(prefix):
+            self.objects.delete(f"{prefix}/{METADATA}")
+            self.objects.remove_empty_folder(prefix)
 
     def _check(self, create: bool) -> None:
         metadata = self.objects.get(METADATA)

@@ -17,9 +17,9 @@ def table_prefix(stage: str, table: "xarray.Dataset") -> str:
     return f"{stage}/{key_of(_arrays(table))}"
 
 
-def store_table(store: Store, series: str, table: "xarray.Dataset", on_damage: Callable[[str], None]) -> str:
+def store_table(store: Store, prefix: str, table: "xarray.Dataset", on_damage: Callable[[str], None]) -> str:
     """The path of a group that holds `table`, which an earlier run may have written."""
-    for group in store.groups(series):
+    for group in store.groups(prefix):
         try:
             dict(group)
         except DamagedGroup as damage:
@@ -27,7 +27,7 @@ def store_table(store: Store, series: str, table: "xarray.Dataset", on_damage: C
         else:
             return group.path
     dimensions = {str(name): tuple(map(str, variable.dims)) for name, variable in table.variables.items()}
-    return store.write(series, _arrays(table), dimensions, table.attrs).path
+    return store.write(prefix, _arrays(table), dimensions, table.attrs).path
 
 
 def _arrays(table: "xarray.Dataset") -> dict[str, np.ndarray]:

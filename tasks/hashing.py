@@ -17,30 +17,32 @@ from textspot.tasks.worker.retries import telling_outages_apart
 _PIECE_BYTES = 2**24
 
 
-def hash_batch(store: Store, files: Sequence[File], stamps: Sequence[bytes]) -> list[bytes | InputError]:
-    """Each file's key, or why it cannot be read. The store remembers the keys by the files' stamps."""
+def hash_batch(
+    store: Store, files: Sequence[File], fingerprints: Sequence[bytes]
+) -> list[bytes | InputError]:
+    """Each file's key, or why it cannot be read. The store remembers the keys by the files' fingerprints."""
     store.check_seen()
     keys = [_content_key(file) for file in files]
     known = [
-        (file, stamp, key)
-        for file, stamp, key in zip(files, stamps, keys, strict=True)
+        (file, fingerprint, key)
+        for file, fingerprint, key in zip(files, fingerprints, keys, strict=True)
         if isinstance(key, bytes)
     ]
     if known:
         arrays = {
             "place": key_array(key_of_bytes(ascii(file.location).encode()) for file, _, _ in known),
-            "stamp": key_array(stamp for _, stamp, _ in known),
+            "stamp": key_array(fingerprint for _, fingerprint, _ in known),
             "key": key_array(key for _, _, key in known),
         }
         store.write(HASHES, arrays, dict.fromkeys(arrays, KEY_DIMENSIONS))
     return keys
 
 
-def stamp_key(file: File) -> tuple[bytes, int]:
+def fingerprint_key(file: File) -> tuple[bytes, int]:
     """The key of a file's place, size and time or ETag; and its size."""
     with telling_outages_apart():
-        stamp = file.stamp()
-    return key_of_bytes(ascii((file.location, stamp)).encode()), int(stamp.partition(":")[0])
+        fingerprint = file.fingerprint()
+    return key_of_bytes(ascii((file.location, fingerprint)).encode()), int(fingerprint.partition(":")[0])
 
 
 def _content_key(file: File) -> bytes | InputError:

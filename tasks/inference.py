@@ -15,11 +15,11 @@ from textspot.storage.groups import Group
 from textspot.storage.index import KEY_DIMENSIONS, key_array
 from textspot.storage.keys import key_of_bytes
 from textspot.storage.store import Store
-from textspot.tasks.hashing import hash_batch, stamp_key
-from textspot.tasks.stage_cache.cache import Keeping, Seen
+from textspot.tasks.hashing import fingerprint_key, hash_batch
+from textspot.tasks.stage_cache.cache import StageCacheSettings, StageCacheStats
 from textspot.tasks.stage_cache.writer import StageCacheWriter
 from textspot.tasks.worker import model_plugin
-from textspot.tasks.worker.items import CHANGED, Answer, Item, Method, read_item
+from textspot.tasks.worker.items import CHANGED, Item, ItemResult, Method, read_item
 from textspot.tasks.worker.sandbox import Died, Sandbox
 
 # The sandbox may also be killed for reasons of its own, such as another process's hunger for memory.
@@ -28,12 +28,12 @@ _DIMENSIONS = {"key": KEY_DIMENSIONS, "records": ("byte",), "ends": ("input",)}
 
 
 @dataclass(frozen=True)
-class Order:
-    """All that the batches of one reading share. `context` is as in `Keeping`, less the input."""
+class BatchSpec:
+    """All that the batches of one reading share. `context` is as in `StageCacheSettings`, less the input."""
 
     store: Store
-    series: str
-    parcel: str
+    prefix: str
+    plugin: str
     method: Method
     attributes: Mapping[str, Any]
     keep: frozenset[str]
@@ -42,55 +42,60 @@ class Order:
 
 
 @dataclass
-class Report:
-    """`answers` are for the first items of the batch: it stops early if they take long."""
+class BatchResult:
+    """`items` are for the first items of the batch: it stops early if they take long."""
 
-    answers: list[Answer] = field(default_factory=list)
+    items: list[ItemResult] = field(default_factory=list)
     seconds: float = 0.0
     computed: Counter[str] = field(default_factory=Counter)
     reused: Counter[str] = field(default_factory=Counter)
     damaged: set[str] = field(default_factory=set)
 
-    def count(self, seen: Seen) -> None:
-        self.computed.update(seen.computed)
-        self.reused.update(seen.reused.keys() - seen.computed)
-        self.damaged |= seen.damaged
+    def count(self, stats: StageCacheStats) -> None:
+        self.computed.update(stats.computed)
+        self.reused.update(stats.reused.keys() - stats.computed)
+        self.damaged |= stats.damaged
 
 
 def read_batch(
-    order: Order, items: Sequence[Item], stored: Mapping[bytes, Mapping[str, Sequence[str]]], seconds: float
-) -> Report:
+    spec: BatchSpec,
+    items: Sequence[Item],
+    stored: Mapping[bytes, Mapping[str, Sequence[str]]],
+    seconds: float,
+) -> BatchResult:
     """`stored` has the groups that hold each item's kept stages. No item is begun after `seconds`."""
-    order.store.check_seen()
-    report = Report()
-    kept = StageCacheWriter(order.store, order.series, order.keep, order.attributes)
+    spec.store.check_seen()
+    result = BatchResult()
+    kept = StageCacheWriter(spec.store, spec.prefix, spec.keep, spec.attributes)
     with model_plugin.borrowed_sandbox() as sandbox:
-        _load(sandbox, order)
+        _load(sandbox, spec)
         started = time.monotonic()
         for item in items:
-            keeping = None
-            if order.keep or item.key in stored:
-                context = key_of_bytes(order.context + item.key)
-                keeping = Keeping(order.store.location, context, order.keep, stored.get(item.key, {}))
-            answer = _read(sandbox, order, item, keeping)
-            if answer.seen:
-                kept.add(item.key, answer.seen)
-                report.count(answer.seen)
-            if answer.error == CHANGED:
-                _hash_again(order.store, item)
-            report.answers.append(answer._replace(seen=None))
-            report.seconds = time.monotonic() - started
-            if report.seconds > seconds:
+            caching = None
+            if spec.keep or item.key in stored:
+                context = key_of_bytes(spec.context + item.key)
+                caching = StageCacheSettings(
+                    spec.store.location, context, spec.keep, stored.get(item.key, {})
+                )
+            item_result = _read(sandbox, spec, item, caching)
+            if item_result.stats:
+                kept.add(item.key, item_result.stats)
+                result.count(item_result.stats)
+            if item_result.error == CHANGED:
+                _hash_again(spec.store, item)
+            result.items.append(item_result._replace(stats=None))
+            result.seconds = time.monotonic() - started
+            if result.seconds > seconds:
                 break
-    read = {item.key: a.records for item, a in zip(items, report.answers, strict=False) if a.error is None}
+    read = {item.key: a.records for item, a in zip(items, result.items, strict=False) if a.error is None}
     if read:
         arrays = {
             "key": key_array(read),
             "records": np.frombuffer(b"".join(read.values()), np.uint8),
             "ends": np.cumsum([len(records) for records in read.values()]),
         }
-        order.store.write(order.series, arrays, _DIMENSIONS, {**order.attributes, "kept": kept.finish()})
-    return report
+        spec.store.write(spec.prefix, arrays, _DIMENSIONS, {**spec.attributes, "kept": kept.finish()})
+    return result
 
 
 def stored_records(group: Group) -> list[bytes]:
@@ -99,28 +104,28 @@ def stored_records(group: Group) -> list[bytes]:
     return [content[start:end] for start, end in pairwise([0, *group["ends"].tolist()])]
 
 
-def _load(sandbox: Sandbox, order: Order) -> None:
+def _load(sandbox: Sandbox, spec: BatchSpec) -> None:
     for attempt in range(1, _ATTEMPTS + 1):
         try:
-            return sandbox.load(model_plugin.contents(order.parcel))
+            return sandbox.load(model_plugin.contents(spec.plugin))
         except Died as death:
             if attempt == _ATTEMPTS:
                 raise TextspotError(f"a worker crashes on loading the model ({death})") from death
 
 
-def _read(sandbox: Sandbox, order: Order, item: Item, keeping: Keeping | None) -> Answer:
+def _read(sandbox: Sandbox, spec: BatchSpec, item: Item, caching: StageCacheSettings | None) -> ItemResult:
     for _ in range(_ATTEMPTS):
-        _load(sandbox, order)
+        _load(sandbox, spec)
         try:
-            return sandbox.call(read_item, order.method, item, keeping, order.timeout)
+            return sandbox.call(read_item, spec.method, item, caching, spec.timeout)
         except Died as death:
             if death.timed_out:
-                return Answer.failure(f"reading it took more than {order.timeout} s (see --timeout)")
+                return ItemResult.failure(f"reading it took more than {spec.timeout} s (see --timeout)")
             cause = f"reading it crashed the worker ({death})"
-    return Answer.failure(cause)
+    return ItemResult.failure(cause)
 
 
 def _hash_again(store: Store, item: Item) -> None:
     """If it changed and kept its size and time, the store would otherwise go on believing the old hash."""
     with suppress(InputError):
-        hash_batch(store, [item.file], [stamp_key(item.file)[0]])
+        hash_batch(store, [item.file], [fingerprint_key(item.file)[0]])

@@ -10,18 +10,18 @@ from textspot.storage.store import Store
 
 def run_step(
     store: Store,
-    series: str,
+    prefix: str,
     function: Callable[..., Arrays],
     arguments: Mapping[str, object],
     dimensions: Mapping[str, tuple[str, ...]],
     attributes: Mapping[str, Any],
-    checkpoint_series: str | None,
+    checkpoint_prefix: str | None,
 ) -> str:
     """Compute and store a step, and give its group's path."""
     store.check_seen()
-    if checkpoint_series is None:
-        return store.write(series, function(**arguments), dimensions, attributes).path
-    checkpoint = StoredCheckpoint(store, checkpoint_series)
-    path = store.write(series, function(**arguments, checkpoint=checkpoint), dimensions, attributes).path
+    if checkpoint_prefix is None:
+        return store.write(prefix, function(**arguments), dimensions, attributes).path
+    checkpoint = StoredCheckpoint(store, checkpoint_prefix)
+    path = store.write(prefix, function(**arguments, checkpoint=checkpoint), dimensions, attributes).path
     checkpoint.clear()
     return path

@@ -44,7 +44,7 @@ def spotter_of(model: Model, places: _LabelledPlaces | None = None) -> Spotter:
 def _tally(
     model: Model, protocols: Sequence[str], kind: Kind, images: Iterable[tuple[np.ndarray, Sequence[Label]]]
 ) -> Arrays:
-    """For each protocol, a row of `metrics.Tally` for each image."""
+    """For each protocol, a row of `metrics.MatchCounts` for each image."""
     places = _LabelledPlaces()
     spotter = spotter_of(model, places)
     trial, tallies = Trial(kind, tuple(protocols)), []

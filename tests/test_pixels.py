@@ -314,7 +314,8 @@ def test_public_samples_decode_as_imagemagick_does(data):
         theirs = theirs.reshape(*rgb.shape[:2], 4)
         colour, alpha = theirs[..., :3], theirs[..., 3:] / np.float32(255)
         shown = (
-            colour * alpha + ground * (1 - alpha) for ground in ((0, 128, 255) if alpha.min() < 1 else (0,))
+            colour * alpha + background * (1 - alpha)
+            for background in ((0, 128, 255) if alpha.min() < 1 else (0,))
         )
         errors = [np.abs(picture - rgb) for picture in shown]
         assert min(error.mean() if lossy else error.max() for error in errors) <= 2, path.name

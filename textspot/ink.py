@@ -1,4 +1,4 @@
-"""Ink on a plain ground: crops, drawings and screenshots."""
+"""Ink on a plain background: crops, drawings and screenshots."""
 
 import cv2
 import numpy as np
@@ -18,11 +18,11 @@ def ink_box(rgb: np.ndarray) -> np.ndarray:
 
 
 def is_drawing(rgb: np.ndarray) -> bool:
-    """Whether nearly every pixel has the ground's colour or stands well out from it, and some do."""
+    """Whether nearly every pixel has the background's colour or stands well out from it, and some do."""
     step = max(min(rgb.shape[:2]) // 200, 1)
     difference = _difference(rgb[::step, ::step], geometry.rim_colour(rgb))
-    ground, inked = (difference < 5).mean(), (difference > _MIN_CONTRAST).mean()
-    return bool(inked > 0 and ground > 0.25 and 1 - ground - inked < 0.5 * inked)
+    background, inked = (difference < 5).mean(), (difference > _MIN_CONTRAST).mean()
+    return bool(inked > 0 and background > 0.25 and 1 - background - inked < 0.5 * inked)
 
 
 def _difference(rgb: np.ndarray, colour: list[float]) -> np.ndarray:

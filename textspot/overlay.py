@@ -13,8 +13,8 @@ from textspot.io.text import one_line
 from textspot.io.typeface import dejavu
 
 # Told apart with any colour vision (Okabe and Ito's palette).
-SURE, DOUBTFUL, UNREAD = (86, 180, 233), (230, 159, 0), (204, 121, 167)
-SURE_SCORE = 0.7
+CONFIDENT, DOUBTFUL, UNREAD = (86, 180, 233), (230, 159, 0), (204, 121, 167)
+CONFIDENT_SCORE = 0.7
 _SUBPIXEL_BITS = 4
 
 
@@ -33,7 +33,7 @@ def draw(rgb: np.ndarray, words: Sequence[Drawable]) -> np.ndarray:
     """A copy of the image with each word outlined, a dot at its start, and its text above it."""
     canvas = np.array(rgb)
     unit = max(1.0, float(np.sqrt(canvas.shape[0] * canvas.shape[1])) / 900)
-    colours = [UNREAD if not w.text else SURE if w.score >= SURE_SCORE else DOUBTFUL for w in words]
+    colours = [UNREAD if not w.text else CONFIDENT if w.score >= CONFIDENT_SCORE else DOUBTFUL for w in words]
     for word, colour in zip(words, colours, strict=True):
         corners = np.rint((np.array(word.polygon) - 0.5) * 2**_SUBPIXEL_BITS).astype(np.int32)
         cv2.polylines(canvas, [corners], True, colour, round(1.6 * unit), cv2.LINE_AA, _SUBPIXEL_BITS)

@@ -263,13 +263,13 @@ def _eight_bits(samples: np.ndarray) -> np.ndarray:
 
 
 def _flatten(rgb: np.ndarray, alpha: np.ndarray) -> np.ndarray:
-    """Lay the image on a ground that its ink shows against: white, black, or grey if it has both inks."""
+    """Lay the image on a background that its ink shows against: white, black, or grey if it has both inks."""
     if alpha.min() == 255:
         return rgb
     visible = (alpha > alpha.max() // 2).view(np.uint8)
     shades = cv2.calcHist([cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)], [0], visible, [3], [0, 256]).ravel()
     has_dark, _, has_light = shades > 0.002 * shades.sum()
-    ground = 255 if not has_light else 128 if has_dark else 0
+    background = 255 if not has_light else 128 if has_dark else 0
     cover = cv2.cvtColor(alpha, cv2.COLOR_GRAY2RGB)
     shown = cv2.multiply(rgb, cover, scale=1 / 255)
-    return cv2.add(shown, cv2.convertScaleAbs(cover, alpha=-ground / 255, beta=ground), dst=shown)
+    return cv2.add(shown, cv2.convertScaleAbs(cover, alpha=-background / 255, beta=background), dst=shown)

@@ -10,7 +10,7 @@ _TASKS_PER_SECOND = 5
 _LARGEST_SIZE = 4096
 
 
-class Pace:
+class AdaptiveBatchSize:
     """Sizes batches by how long the inputs have taken so far. Until it knows, they hold `first_size`."""
 
     def __init__(self, first_size: int = 8) -> None:

@@ -7,26 +7,26 @@ from dataclasses import dataclass, field
 
 from textspot.base import ImageReader
 from textspot.errors import UsageError
-from textspot.flows.inference.batch_size import Pace
+from textspot.flows.inference.batch_size import AdaptiveBatchSize
 from textspot.flows.inference.results import Results
 from textspot.flows.runtime.cluster import Call
-from textspot.flows.runtime.context import Run
+from textspot.flows.runtime.context import RunContext
 from textspot.flows.runtime.reporting import shown
 from textspot.plates import PlateSpotter
 from textspot.spotter import Spotter
 from textspot.storage.groups import Group
 from textspot.storage.index import key_list, read_each
 from textspot.storage.keys import Hasher, key_of
-from textspot.tasks.inference import Order, Report, read_batch, stored_records
-from textspot.tasks.stage_cache.groups import kept_series
-from textspot.tasks.stage_cache.index import KeptIndex
+from textspot.tasks.inference import BatchResult, BatchSpec, read_batch, stored_records
+from textspot.tasks.stage_cache.groups import kept_prefix
+from textspot.tasks.stage_cache.index import StageCacheIndex
 from textspot.tasks.worker.items import Item, Method
 
 TIMEOUT_SECONDS = 300
 
 
 @dataclass(frozen=True)
-class Reading:
+class InferenceJob:
     """One way to read inputs. `keep` names the stages to store as well."""
 
     spotter: ImageReader
@@ -39,16 +39,16 @@ class Reading:
             raise UsageError(f"--timeout must be at least 1 second, not {self.timeout}")
 
 
-def read_items(run: Run, jobs: Sequence[tuple[Reading, Sequence[Item]]]) -> list[Results]:
+def read_items(run: RunContext, jobs: Sequence[tuple[InferenceJob, Sequence[Item]]]) -> list[Results]:
     """The results of each job. Put the jobs of one spotter together, since a worker holds one at a time."""
-    kept = KeptIndex(run.store, run.borrows, run.repair)
-    paces: dict[tuple[str, int], Pace] = {}
+    kept = StageCacheIndex(run.store, run.borrows, run.repair)
+    batch_sizes: dict[tuple[str, int], AdaptiveBatchSize] = {}
     backlogs = []
-    for reading, items in jobs:
+    for job, items in jobs:
         # A streamed item may be half a minute of video.
-        fresh = Pace(first_size=1) if reading.method.streamed else Pace()
-        pace = paces.setdefault((reading.method.stage, id(reading.spotter)), fresh)
-        backlogs.append(_Backlog(run, reading, items, kept, pace))
+        fresh = AdaptiveBatchSize(first_size=1) if job.method.streamed else AdaptiveBatchSize()
+        batch_size = batch_sizes.setdefault((job.method.stage, id(job.spotter)), fresh)
+        backlogs.append(_Backlog(run, job, items, kept, batch_size))
     for stage in dict.fromkeys(backlog.stage for backlog in backlogs):
         own = [backlog for backlog in backlogs if backlog.stage == stage]
         total, left = sum(backlog.total for backlog in own), sum(len(backlog.items) for backlog in own)
@@ -62,8 +62,8 @@ def read_items(run: Run, jobs: Sequence[tuple[Reading, Sequence[Item]]]) -> list
             while backlog.items and cluster.in_flight < 2 * cluster.slots:
                 cluster.submit(backlog.next_call(sum(len(each.items) for each in backlogs)))
         if done := cluster.collect():
-            (backlog, items), report = done[0].about, done[1]
-            backlog.take(items, report)
+            (backlog, items), result = done[0].about, done[1]
+            backlog.take(items, result)
     return [backlog.results for backlog in backlogs]
 
 
@@ -71,68 +71,73 @@ class _Backlog:
     """The items of one reading that the store does not have."""
 
     def __init__(
-        self, run: Run, reading: Reading, items: Sequence[Item], kept: KeptIndex, pace: Pace
+        self,
+        run: RunContext,
+        job: InferenceJob,
+        items: Sequence[Item],
+        kept: StageCacheIndex,
+        batch_size: AdaptiveBatchSize,
     ) -> None:
-        self._run, self._kept, self._pace = run, kept, pace
-        self._order = _order(run, reading)
-        self.stage = reading.method.stage
+        self._run, self._kept, self._batch_size = run, kept, batch_size
+        self._spec = _spec(run, job)
+        self.stage = job.method.stage
         self.results = Results(run.spool)
         # Equal files are read once.
         wanted = {item.key: item for item in items}
         self.total = len(wanted)
         if items:
-            run.uses(
-                [self._order.series, *(kept_series(stage, self._order.series) for stage in reading.keep)]
-            )
+            run.uses([self._spec.prefix, *(kept_prefix(stage, self._spec.prefix) for stage in job.keep)])
             self._take_stored(wanted)
         self.items = deque(item for item in items if wanted.pop(item.key, None))
 
     def next_call(self, left: int) -> Call:
         slots = self._run.cluster.slots
-        items = [self.items.popleft() for _ in range(min(self._pace.size(left, slots), len(self.items)))]
+        items = [
+            self.items.popleft() for _ in range(min(self._batch_size.size(left, slots), len(self.items)))
+        ]
         stored = self._kept.groups_of([item.key for item in items])
-        arguments = self._order, items, stored, self._pace.longest(slots)
+        arguments = self._spec, items, stored, self._batch_size.longest(slots)
         return Call(self.stage, read_batch, arguments, about=(self, items), after=self._run.hash_tasks)
 
-    def take(self, items: Sequence[Item], report: Report) -> None:
+    def take(self, items: Sequence[Item], result: BatchResult) -> None:
         run = self._run
-        self.items.extendleft(reversed(items[len(report.answers) :]))
-        self._pace.note(len(report.answers), report.seconds)
+        self.items.extendleft(reversed(items[len(result.items) :]))
+        self._batch_size.note(len(result.items), result.seconds)
         counts = run.outcome.stage(self.stage)
-        for item, answer in zip(items, report.answers, strict=False):
-            self.results.add(item.key, answer.records)
+        for item, item_result in zip(items, result.items, strict=False):
+            self.results.add(item.key, item_result.records)
             self.results.computed.add(item.key)
-            if answer.error is None:
+            if item_result.error is None:
                 counts.computed += 1
             else:
                 counts.failed += 1
-                self.results.errors[item.key] = answer.error
-                run.note_failure(item.file.location, answer.error)
-        for stage in report.computed + report.reused:
-            run.outcome.stage(stage).computed += report.computed[stage]
-            run.outcome.stage(stage).reused += report.reused[stage]
-        for path in report.damaged - self._kept.dropped:
+                self.results.errors[item.key] = item_result.error
+                run.note_failure(item.file.location, item_result.error)
+        for stage in result.computed + result.reused:
+            run.outcome.stage(stage).computed += result.computed[stage]
+            run.outcome.stage(stage).reused += result.reused[stage]
+        for path in result.damaged - self._kept.dropped:
             self._kept.dropped.add(path)
             run.repair(path)
-        run.progress.advance(self.stage, len(report.answers))
+        run.progress.advance(self.stage, len(result.items))
 
     def _take_stored(self, wanted: dict[bytes, Item]) -> None:
         def read(group: Group) -> list[tuple[bytes, bytes]]:
-            if not all(self._kept.has(group.attributes["kept"].get(stage)) for stage in self._order.keep):
+            if not all(self._kept.has(group.attributes["kept"].get(stage)) for stage in self._spec.keep):
                 return []
             keys = key_list(group["key"])
             return list(zip(keys, stored_records(group), strict=True)) if wanted.keys() & keys else []
 
         store = self._run.store
-        for _, rows in read_each(store, store.groups(self._order.series), read, self._run.repair):
+        for _, rows in read_each(store, store.groups(self._spec.prefix), read, self._run.repair):
             for key, records in rows:
                 if wanted.pop(key, None):
                     self.results.add(key, records)
 
 
-def _order(run: Run, reading: Reading) -> Order:
-    spotter, method = reading.spotter, reading.method
-    series = f"{method.stage}/{key_of((spotter.identity(), method.identity()))}"
+def _spec(run: RunContext, job: InferenceJob) -> BatchSpec:
+    spotter, method = job.spotter, job.method
+    prefix = f"{method.stage}/{key_of((spotter.identity(), method.identity()))}"
     parts = spotter.spotter if isinstance(spotter, PlateSpotter) else spotter
     choices: dict[str, object] = {"detector": None, "reader": None}
     if isinstance(parts, Spotter):
@@ -150,7 +155,7 @@ def _order(run: Run, reading: Reading) -> Order:
     if isinstance(parts, Spotter):
         digests = {part: parts.model.digest(part) for part in parts.model.files}
         attributes |= {"model": digests, "correct": parts.correct, "lexicon_words": len(parts.lexicon or ())}
-    keep = frozenset(reading.keep)
-    return Order(
-        run.store, series, run.ship(spotter), method, attributes, keep, context, math.ceil(reading.timeout)
+    keep = frozenset(job.keep)
+    return BatchSpec(
+        run.store, prefix, run.broadcast(spotter), method, attributes, keep, context, math.ceil(job.timeout)
     )

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from textspot.errors import InputError
 from textspot.flows.runtime.cluster import Call
-from textspot.flows.runtime.context import Run
+from textspot.flows.runtime.context import RunContext
 from textspot.io.files import File
 from textspot.storage.index import key_list, read_each
 from textspot.storage.store import HASHES
-from textspot.tasks.hashing import hash_batch, stamp_key
+from textspot.tasks.hashing import fingerprint_key, hash_batch
 
 STAGE = "hashes"
 _FEWEST_FILES, _MOST_FILES = 200, 2000
@@ -17,7 +17,7 @@ _MOST_BYTES = 2**29
 _EDGES_DRAWN = 4
 
 
-def hash_files(run: Run, files: Sequence[File]) -> list[bytes | InputError]:
+def hash_files(run: RunContext, files: Sequence[File]) -> list[bytes | InputError]:
     """Each file's key, or why it cannot be read."""
     if not files:
         return []
@@ -27,13 +27,13 @@ def hash_files(run: Run, files: Sequence[File]) -> list[bytes | InputError]:
     unknown: list[tuple[int, bytes, int]] = []
     for place, file in enumerate(files):
         try:
-            stamp, size = stamp_key(file)
+            fingerprint, size = fingerprint_key(file)
         except InputError as error:
             keys.append(error)
             continue
-        keys.append(remembered.get(stamp, b""))
+        keys.append(remembered.get(fingerprint, b""))
         if not keys[-1]:
-            unknown.append((place, stamp, size))
+            unknown.append((place, fingerprint, size))
     del remembered
     counts = run.outcome.stage(STAGE)
     # `train` asks for the same files more than once.
@@ -51,15 +51,15 @@ def hash_files(run: Run, files: Sequence[File]) -> list[bytes | InputError]:
     return keys
 
 
-def _remembered(run: Run) -> dict[bytes, bytes]:
+def _remembered(run: RunContext) -> dict[bytes, bytes]:
     remembered: dict[bytes, bytes] = {}
     groups = run.store.groups(HASHES)
-    for _, (stamps, keys) in read_each(run.store, groups, lambda g: (g["stamp"], g["key"]), run.repair):
-        remembered.update(zip(key_list(stamps), key_list(keys), strict=True))
+    for _, (fingerprints, keys) in read_each(run.store, groups, lambda g: (g["stamp"], g["key"]), run.repair):
+        remembered.update(zip(key_list(fingerprints), key_list(keys), strict=True))
     return remembered
 
 
-def _calls(run: Run, files: Sequence[File], unknown: list[tuple[int, bytes, int]]) -> Iterator[Call]:
+def _calls(run: RunContext, files: Sequence[File], unknown: list[tuple[int, bytes, int]]) -> Iterator[Call]:
     start = total = 0
     share = min(max(math.ceil(len(unknown) / run.cluster.slots), _FEWEST_FILES), _MOST_FILES)
     for end, (*_, size) in enumerate(unknown, 1):
@@ -67,6 +67,8 @@ def _calls(run: Run, files: Sequence[File], unknown: list[tuple[int, bytes, int]
         # A bucket answers slowly for each file however small, so its files are spread more thinly.
         most = _FEWEST_FILES if "://" in files[unknown[start][0]].location else share
         if end - start >= most or total >= _MOST_BYTES or end == len(unknown):
-            places, stamps, _ = zip(*unknown[start:end], strict=True)
-            yield Call(STAGE, hash_batch, (run.store, [files[at] for at in places], stamps), about=places)
+            places, fingerprints, _ = zip(*unknown[start:end], strict=True)
+            yield Call(
+                STAGE, hash_batch, (run.store, [files[at] for at in places], fingerprints), about=places
+            )
             start, total = end, 0

@@ -10,18 +10,18 @@ from textspot.datasets.labels import Sample
 from textspot.errors import UsageError
 from textspot.flows.plans.request import Request
 from textspot.recognise.bof import bag, training, training_characters
-from textspot.recognise.bof.training import Kernel
+from textspot.recognise.bof.training import SvmParams
 from textspot.tasks.step import Step
 
 _SCENES, _QUICK_SCENES, _SCENES_PER_BATCH = 800, 120, 50
-_CROPS_PER_BATCH, _PHOTOS_PER_BATCH, _GROUNDS_PER_BATCH = 400, 60, 8
+_CROPS_PER_BATCH, _PHOTOS_PER_BATCH, _BACKGROUNDS_PER_BATCH = 400, 60, 8
 _VOCABULARY, _COMPONENTS = 300, 124
 # Rows of each class: for the final SVM, and for the first one, the search and --quick.
 _ROWS, _FEW_ROWS = 540, 100
 # Few isolated characters are multiplied up to about this many by distortion.
 _ISOLATED, _MAX_COPIES = 20_000, 20
 
-SEARCH = (Kernel(gamma=1.0), Kernel(gamma=1.7), Kernel(gamma=2.8))
+SEARCH = (SvmParams(gamma=1.0), SvmParams(gamma=1.7), SvmParams(gamma=2.8))
 
 
 def plan(request: Request) -> Step:
@@ -31,27 +31,29 @@ def plan(request: Request) -> Step:
         raise UsageError("`bof` needs rendered scenes or a folder of single characters to start from")
     described = {batch: _described(batch) for batch in characters}
     arguments = {"described": list(described.values()), "size": _VOCABULARY, "seed": seed}
-    vocabulary = Step("vocabulary", training.learn_vocabulary, arguments, {"vocabulary": ("word", "entry")})
+    vocabulary = Step("vocabulary", training.fit_vocabulary, arguments, {"vocabulary": ("word", "entry")})
 
     def counted(batch: Step) -> Step:
         own = {"characters": batch, "described": described.get(batch) or _described(batch)}
-        return Step("histograms", training.count_words, own | {"vocabulary": vocabulary, "classes": classes})
+        return Step(
+            "histograms", training.encode_histograms, own | {"vocabulary": vocabulary, "classes": classes}
+        )
 
     histograms = [counted(batch) for batch in characters]
     projection = Step(
-        "projection", training.learn_projection, {"counted": histograms, "size": _COMPONENTS, "seed": seed}
+        "projection", training.fit_pca, {"counted": histograms, "size": _COMPONENTS, "seed": seed}
     )
 
     def reduce(batch: Step) -> Step:
         return Step("components", training.reduce, {"counted": batch, "projection": projection})
 
-    def reader(batches: list[Step], reduced: list[Step], kernels: Sequence[Kernel], rows: int) -> Step:
+    def reader(batches: list[Step], reduced: list[Step], grid: Sequence[SvmParams], rows: int) -> Step:
         shared = {"reduced": reduced, "seed": seed}
         trials = [
-            Step("svm-search", training.try_kernel, shared | {"kernel": kernel, "limit": _FEW_ROWS})
-            for kernel in kernels
+            Step("svm-search", training.score_svm_params, shared | {"params": params, "limit": _FEW_ROWS})
+            for params in grid
         ]
-        svm = Step("svm", training.fit_best, shared | {"kernels": kernels, "trials": trials, "limit": rows})
+        svm = Step("svm", training.fit_best, shared | {"grid": grid, "trials": trials, "limit": rows})
         parts = {"svm": svm, "vocabulary": vocabulary, "projection": projection}
         return Step("reader", training.weights, parts | {"characters": batches, "classes": classes})
 
@@ -61,7 +63,7 @@ def plan(request: Request) -> Step:
         *_batches(request.samples("scenes"), _PHOTOS_PER_BATCH),
     ]
     if words:
-        first = reader(characters, reduced, [Kernel()], _FEW_ROWS)
+        first = reader(characters, reduced, [SvmParams()], _FEW_ROWS)
         real = [
             Step(
                 "characters",
@@ -84,11 +86,11 @@ def _described(characters: Step) -> Step:
 
 def _rendered(request: Request) -> Iterator[Step]:
     wanted = (_QUICK_SCENES if request.quick else _SCENES) if request.scenes is None else request.scenes
-    grounds = _batches(request.samples("no-text"), _GROUNDS_PER_BATCH) or [[]]
+    backgrounds = _batches(request.samples("no-text"), _BACKGROUNDS_PER_BATCH) or [[]]
     for number, done in enumerate(range(0, wanted, _SCENES_PER_BATCH)):
         arguments = {
             "fonts": request.fonts,
-            "grounds": grounds[number % len(grounds)],
+            "backgrounds": backgrounds[number % len(backgrounds)],
             "seed": (request.seed, number),
             "words": request.words,
         }

@@ -17,4 +17,4 @@ def plan(request: Request) -> Step:
         for number, (fold, batch) in enumerate(batches)
         if number % _EVERY == 0 or number == 1
     ]
-    return regions.plan(request, ColourDetector.finder, batches=batches + in_hue)
+    return regions.plan(request, ColourDetector.proposer, batches=batches + in_hue)

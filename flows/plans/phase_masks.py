@@ -7,4 +7,4 @@ from textspot.tasks.step import Step
 
 
 def plan(request: Request) -> Step:
-    return regions.plan(request, PhaseMaskDetector.finder)
+    return regions.plan(request, PhaseMaskDetector.proposer)

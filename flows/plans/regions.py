@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from textspot.detect.regions import features
 from textspot.detect.regions.boosting import Boosting
-from textspot.detect.regions.candidates import Finder
+from textspot.detect.regions.candidates import RegionProposer
 from textspot.detect.regions.grouping import CLASSIFIERS
 from textspot.detect.regions.training import classifiers, feature_tables, scenes
 from textspot.detect.regions.training.classifiers import FOLDS
@@ -18,29 +18,38 @@ from textspot.tasks.step import Step
 
 _BATCH = 20
 _SCENES, _QUICK_SCENES = 400, 60
-_GROUNDS_PER_BATCH = 8
+_BACKGROUNDS_PER_BATCH = 8
 _VARIED_COPIES = 2
 # Rows of each class that one fit holds in memory.
 _ROWS, _QUICK_ROWS = 150_000, 20_000
 
 SEARCH: Mapping[str, Sequence[Boosting]] = {
-    "characters": [Boosting(depth=6, rounds=130, rate=0.2)],
-    "pairs": [Boosting(depth=6, rounds=60, rate=0.2)],
-    "members": [Boosting(depth=6, rounds=80, rate=0.2)],
-    "gaps": [Boosting(depth=3, rounds=150, rate=0.1), Boosting(depth=5, rounds=100, rate=0.06)],
-    "words": [Boosting(depth=3, rounds=150, rate=0.1), Boosting(depth=5, rounds=100, rate=0.06)],
+    "characters": [Boosting(max_depth=6, n_estimators=130, learning_rate=0.2)],
+    "pairs": [Boosting(max_depth=6, n_estimators=60, learning_rate=0.2)],
+    "members": [Boosting(max_depth=6, n_estimators=80, learning_rate=0.2)],
+    "gaps": [
+        Boosting(max_depth=3, n_estimators=150, learning_rate=0.1),
+        Boosting(max_depth=5, n_estimators=100, learning_rate=0.06),
+    ],
+    "words": [
+        Boosting(max_depth=3, n_estimators=150, learning_rate=0.1),
+        Boosting(max_depth=5, n_estimators=100, learning_rate=0.06),
+    ],
 }
 
 
 def plan(
-    request: Request, finder: Finder, learnt: Step | None = None, batches: Sequence[tuple[int, Step]] = ()
+    request: Request,
+    proposer: RegionProposer,
+    learnt: Step | None = None,
+    batches: Sequence[tuple[int, Step]] = (),
 ) -> Step:
-    """`learnt` gives the arrays for a finder that is itself trained; `batches` replace the usual scenes."""
+    """`learnt` gives the arrays for a proposer that is itself trained; `batches` replace the usual scenes."""
     extra = {"learnt": learnt} if learnt else {}
     regions: list[list[Step]] = [[] for _ in range(FOLDS)]
     for fold, batch in batches or scene_batches(request):
-        arguments = {"scenes": batch, "finder": finder, **extra}
-        maps = Step(finder.stage, feature_tables.find_maps, arguments, version=finder.version)
+        arguments = {"scenes": batch, "proposer": proposer, **extra}
+        maps = Step(proposer.stage, feature_tables.find_maps, arguments, version=proposer.version)
         regions[fold].append(
             Step(
                 "regions",
@@ -84,7 +93,7 @@ def _search(request: Request, name: str, rows: list[list[Step]]) -> Step:
 
 def scene_batches(request: Request) -> Iterator[tuple[int, Step]]:
     """Batches of scenes, each in one fold. A photo's varied copies stay in its fold."""
-    grounds = request.samples("no-text")
+    backgrounds = request.samples("no-text")
     wanted = (_QUICK_SCENES if request.quick else _SCENES) if request.scenes is None else request.scenes
     if not wanted and not request.samples("scenes", "lines"):
         raise UsageError(
@@ -92,11 +101,11 @@ def scene_batches(request: Request) -> Iterator[tuple[int, Step]]:
         )
     size = max(1, min(_BATCH, -(-wanted // FOLDS)))
     for number, done in enumerate(range(0, wanted, size)):
-        own = grounds[number % FOLDS :: FOLDS]
-        turn = number // FOLDS * _GROUNDS_PER_BATCH % max(len(own), 1)
+        own = backgrounds[number % FOLDS :: FOLDS]
+        turn = number // FOLDS * _BACKGROUNDS_PER_BATCH % max(len(own), 1)
         arguments = {
             "fonts": request.fonts,
-            "grounds": (own[turn:] + own[:turn])[:_GROUNDS_PER_BATCH],
+            "backgrounds": (own[turn:] + own[:turn])[:_BACKGROUNDS_PER_BATCH],
             "count": min(size, wanted - done),
             "seed": (request.seed, number),
             "words": request.words,
@@ -106,7 +115,7 @@ def scene_batches(request: Request) -> Iterator[tuple[int, Step]]:
     for spaced, copies, samples in (
         (True, _VARIED_COPIES, request.samples("scenes")),
         (False, _VARIED_COPIES + 1, request.samples("lines")),
-        (False, 0, grounds),
+        (False, 0, backgrounds),
     ):
         for fold in range(FOLDS):
             own = samples[fold::FOLDS]

@@ -13,7 +13,7 @@ from textspot.flows.plans.request import Request
 from textspot.tasks.step import Step
 
 _ROWS, _QUICK_ROWS = 60_000, 8_000
-_CLASSIFIER = Boosting(depth=6, rounds=120, rate=0.2)
+_CLASSIFIER = Boosting(max_depth=6, n_estimators=120, learning_rate=0.2)
 _ATOMS = ("atom", "pixel")
 
 
@@ -37,4 +37,4 @@ def plan(request: Request) -> Step:
     settings = {"held_out": [], "fold": 0, "setting": _CLASSIFIER, **shared}
     trees = Step("adaboost", classifiers.fit, {"batches": responses, **settings})
     learnt = Step("sparse-coder", training.coder, {"atoms": atoms, "trees": trees, "responses": responses})
-    return regions.plan(request, SparseDetector.finder, learnt, batches)
+    return regions.plan(request, SparseDetector.proposer, learnt, batches)

@@ -7,4 +7,4 @@ from textspot.tasks.step import Step
 
 
 def plan(request: Request) -> Step:
-    return regions.plan(request, SwtDetector.finder)
+    return regions.plan(request, SwtDetector.proposer)

@@ -18,13 +18,13 @@ from prefect.context import FlowRunContext
 from textspot import __version__
 from textspot.errors import TextspotError, UsageError
 from textspot.tasks.worker.execute import task_named
-from textspot.tasks.worker.model_plugin import Parcel
+from textspot.tasks.worker.model_plugin import ModelPlugin
 
 # A worker also dies for reasons of its own, so a call is blamed only when many have died under it.
 _DEATHS_ALLOWED = 8
 _RECOUNT_SECONDS = 1.0
 _PATIENCE_SECONDS = 20
-_PARCEL = "textspot/"
+_PLUGIN_PREFIX = "textspot/"
 
 
 @dataclass(eq=False)
@@ -49,7 +49,7 @@ class Cluster:
         self._say = say
         self._running: dict[Call, Any] = {}
         self._finished: queue.SimpleQueue[Call] = queue.SimpleQueue()
-        self._shipped: dict[int, tuple[object, str]] = {}
+        self._broadcast: dict[int, tuple[object, str]] = {}
         self._slots = 0
         self._counted = 0.0
         self._last_seen_working: float | None = time.monotonic()
@@ -74,21 +74,21 @@ class Cluster:
     def running(self) -> list[Call]:
         return list(self._running)
 
-    def ship(self, thing: object) -> str:
-        """Send something to every worker, present and future, once. Gives the parcel's name."""
-        if id(thing) not in self._shipped:
-            name = f"{_PARCEL}{self.client.id}/{len(self._shipped)}"
+    def broadcast(self, thing: object) -> str:
+        """Send something to every worker, present and future, once. Gives the plugin's name."""
+        if id(thing) not in self._broadcast:
+            name = f"{_PLUGIN_PREFIX}{self.client.id}/{len(self._broadcast)}"
             try:
                 pickled = cloudpickle.dumps(thing)
             except Exception as error:
                 raise UsageError(f"the detector or reader cannot be sent to the workers ({error})") from error
-            self._shipped[id(thing)] = thing, name
-            self.client.register_plugin(Parcel(name, pickled))
-        return self._shipped[id(thing)][1]
+            self._broadcast[id(thing)] = thing, name
+            self.client.register_plugin(ModelPlugin(name, pickled))
+        return self._broadcast[id(thing)][1]
 
-    def clear_parcels(self) -> None:
-        """Take this run's parcels off the cluster, and those of any driver that was killed."""
-        prefix, own = _PARCEL, self.client.id
+    def clear_plugins(self) -> None:
+        """Take this run's plugins off the cluster, and those of any driver that was killed."""
+        prefix, own = _PLUGIN_PREFIX, self.client.id
 
         # Defined here so that it travels as code: the scheduler need not have textspot.
         def abandoned(dask_scheduler: Any) -> list[str]:

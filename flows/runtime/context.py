@@ -34,7 +34,7 @@ _REPAIRS_ALLOWED = 5
 _body: ContextVar[Callable[[], None]] = ContextVar("body")
 
 
-class Run:
+class RunContext:
     """What the steps of one flow run share, and its bookkeeping in the outcome and the store's journal."""
 
     def __init__(
@@ -63,9 +63,9 @@ class Run:
         self._stack.callback(spool.raw.close)
         return spool
 
-    def ship(self, spotter: object) -> str:
+    def broadcast(self, spotter: object) -> str:
         """Send a spotter to the workers. Call it before `flow`, and they load it while the server starts."""
-        return self.cluster.ship(spotter)
+        return self.cluster.broadcast(spotter)
 
     def check_workers(self, files: Sequence[File] = ()) -> None:
         """Refuse a cluster whose workers cannot reach the server, the store or these inputs."""
@@ -81,16 +81,16 @@ class Run:
             self.progress.say(f"{path} is damaged or gone from the store; what it held is computed again")
         self.store.drop(path)
 
-    def uses(self, series: Iterable[str]) -> None:
-        """Say which series this run needs, before it reads them, so that pruning leaves them alone."""
-        if new := set(series).difference(self._note.series):
+    def uses(self, prefixes: Iterable[str]) -> None:
+        """Say which prefixes this run needs, before it reads them, so that pruning leaves them alone."""
+        if new := set(prefixes).difference(self._note.series):
             self._note.series = [*self._note.series, *sorted(new)]
             self._save_note()
 
-    def borrows(self, series: Sequence[str]) -> None:
+    def borrows(self, prefixes: Sequence[str]) -> None:
         """As `uses`, but it does not count as a use once the run is over."""
-        if series:
-            self._note.borrowed = [*self._note.borrowed, *series]
+        if prefixes:
+            self._note.borrowed = [*self._note.borrowed, *prefixes]
             self._save_note()
 
     def count_input(self, name: str, location: str, *, computed: bool, error: str | None) -> None:
@@ -189,7 +189,7 @@ class Run:
 @contextmanager
 def start(
     name: str, store: Location | None = None, workers: int | None = None, scheduler: str | None = None
-) -> Iterator[Run]:
+) -> Iterator[RunContext]:
     """Open the store and reach the cluster. The Prefect server may still be starting."""
     opened = Store.open(store)
     with ExitStack() as stack:
@@ -205,8 +205,8 @@ def start(
             preflight.check_server(started.api_url)
         client = stack.enter_context(_connect(started.scheduler))
         progress.say(f"Prefect: {reporting.page_of(started.api_url)}  Dask: {client.dashboard_link}")
-        run = Run(name, opened, started, client, progress, stack)
-        stack.callback(reporting.briefly, run.cluster.clear_parcels)
+        run = RunContext(name, opened, started, client, progress, stack)
+        stack.callback(reporting.briefly, run.cluster.clear_plugins)
         yield run
 
 

@@ -81,7 +81,7 @@ def _some(files: Sequence[File]) -> list[File]:
 
 def _size(file: File) -> str | None:
     try:
-        return file.stamp().partition(":")[0]
+        return file.fingerprint().partition(":")[0]
     except TextspotError:
         return None
 

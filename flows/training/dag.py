@@ -10,7 +10,7 @@ from textspot.datasets.labels import Sample
 from textspot.datasets.synthetic.fonts import Font
 from textspot.flows.inference.hashes import hash_files
 from textspot.flows.runtime.cluster import Call
-from textspot.flows.runtime.context import Run
+from textspot.flows.runtime.context import RunContext
 from textspot.storage.groups import DamagedGroup, Group
 from textspot.storage.keys import Hasher
 from textspot.tasks.step import Step
@@ -19,7 +19,7 @@ from textspot.tasks.training import run_step
 _SHOWN_CHARACTERS = 2000
 
 
-def run_steps(run: Run, goals: Sequence[Step]) -> list[dict[str, Any]]:
+def run_steps(run: RunContext, goals: Sequence[Step]) -> list[dict[str, Any]]:
     """The arrays of each goal. A damaged group on the way is dropped and computed again."""
     graph = _Graph(run, goals)
     while True:
@@ -34,15 +34,15 @@ def run_steps(run: Run, goals: Sequence[Step]) -> list[dict[str, Any]]:
 
 
 class _Graph:
-    """Steps with the same key are one node, named by their series."""
+    """Steps with the same key are one node, named by their prefix."""
 
-    def __init__(self, run: Run, goals: Sequence[Step]) -> None:
+    def __init__(self, run: RunContext, goals: Sequence[Step]) -> None:
         self._run = run
         self._goals = goals
         steps = _upstream_first(goals)
-        self._series = _name_series(run, steps)
-        self._steps = {self._series[step]: step for step in steps}
-        stages = {series.partition("/")[0] for series in self._steps}
+        self._prefixes = _name_prefixes(run, steps)
+        self._steps = {self._prefixes[step]: step for step in steps}
+        stages = {prefix.partition("/")[0] for prefix in self._steps}
         groups = (group for stage in stages for group in run.store.groups(stage))
         self._groups = {group.path.rpartition("/")[0]: group for group in groups}
         self._task_runs: dict[str, UUID] = {}
@@ -50,67 +50,67 @@ class _Graph:
         run.uses([*self._steps, *filter(None, map(self._checkpoint, self._steps))])
 
     def stored(self, step: Step) -> Group | None:
-        return self._groups.get(self._series[step])
+        return self._groups.get(self._prefixes[step])
 
     def forget(self, path: str) -> None:
         self._run.repair(path)
-        series = path.rpartition("/")[0]
-        if series in self._groups and self._groups[series].path == path:
-            del self._groups[series]
+        prefix = path.rpartition("/")[0]
+        if prefix in self._groups and self._groups[prefix].path == path:
+            del self._groups[prefix]
 
     def compute(self) -> None:
         cluster = self._run.cluster
         needed = self._needed()
         self._show(needed)
-        waits_for = {series: self._inputs(series) & needed.keys() for series in needed}
+        waits_for = {prefix: self._inputs(prefix) & needed.keys() for prefix in needed}
         followers = defaultdict(list)
-        for series, inputs in waits_for.items():
+        for prefix, inputs in waits_for.items():
             for before in inputs:
-                followers[before].append(series)
-        ready = deque(series for series in needed if not waits_for[series] and series not in self._running)
+                followers[before].append(prefix)
+        ready = deque(prefix for prefix in needed if not waits_for[prefix] and prefix not in self._running)
         while ready or self._running:
             # No call queues behind another, which may take hours.
             while ready and cluster.in_flight < cluster.slots:
                 self._submit(ready.popleft())
-            for series in followers.pop(self._collect(), ()):
-                waits_for[series] = {before for before in waits_for[series] if before not in self._groups}
-                if not waits_for[series] and series not in self._running and series not in self._groups:
-                    ready.appendleft(series)
+            for prefix in followers.pop(self._collect(), ()):
+                waits_for[prefix] = {before for before in waits_for[prefix] if before not in self._groups}
+                if not waits_for[prefix] and prefix not in self._running and prefix not in self._groups:
+                    ready.appendleft(prefix)
 
     def count(self) -> None:
-        for series, step in self._steps.items():
+        for prefix, step in self._steps.items():
             counts = self._run.outcome.stage(step.stage)
-            if series in self._task_runs:
+            if prefix in self._task_runs:
                 counts.computed += 1
             else:
                 counts.reused += 1
 
-    def _inputs(self, series: str) -> set[str]:
-        return {self._series[step] for step in _inputs(self._steps[series])}
+    def _inputs(self, prefix: str) -> set[str]:
+        return {self._prefixes[step] for step in _inputs(self._steps[prefix])}
 
-    def _checkpoint(self, series: str) -> str | None:
-        return f"checkpoints/{series.partition('/')[2]}" if self._steps[series].resumable else None
+    def _checkpoint(self, prefix: str) -> str | None:
+        return f"checkpoints/{prefix.partition('/')[2]}" if self._steps[prefix].resumable else None
 
     def _needed(self) -> dict[str, Step]:
-        wanted = {self._series[goal] for goal in self._goals} - self._groups.keys()
-        for series in reversed(self._steps):
-            if series in wanted:
-                wanted |= {before for before in self._inputs(series) if before not in self._groups}
-        return {series: step for series, step in self._steps.items() if series in wanted}
+        wanted = {self._prefixes[goal] for goal in self._goals} - self._groups.keys()
+        for prefix in reversed(self._steps):
+            if prefix in wanted:
+                wanted |= {before for before in self._inputs(prefix) if before not in self._groups}
+        return {prefix: step for prefix, step in self._steps.items() if prefix in wanted}
 
     def _show(self, needed: Mapping[str, Step]) -> None:
         totals = Counter(step.stage for step in self._steps.values())
         for stage, left in Counter(step.stage for step in needed.values()).items():
             self._run.progress.expect(stage, totals[stage], totals[stage] - left)
 
-    def _submit(self, series: str) -> None:
-        step = self._steps[series]
+    def _submit(self, prefix: str) -> None:
+        step = self._steps[prefix]
         arguments = _replace_steps(dict(step.arguments), self.stored)
-        checkpoint = self._checkpoint(series)
-        order = self._run.store, series, step.function, arguments, step.dimensions, _shown(step), checkpoint
-        after = tuple(self._task_runs[before] for before in self._inputs(series) if before in self._task_runs)
-        self._run.cluster.submit(Call(step.stage, run_step, order, about=series, after=after))
-        self._running.add(series)
+        checkpoint = self._checkpoint(prefix)
+        order = self._run.store, prefix, step.function, arguments, step.dimensions, _shown(step), checkpoint
+        after = tuple(self._task_runs[before] for before in self._inputs(prefix) if before in self._task_runs)
+        self._run.cluster.submit(Call(step.stage, run_step, order, about=prefix, after=after))
+        self._running.add(prefix)
 
     def _collect(self) -> str:
         try:
@@ -131,7 +131,7 @@ def samples_in(goal: Step) -> Iterator[Sample]:
     return (sample for step in _upstream_first([goal]) for sample in _find(step.arguments, Sample))
 
 
-def _name_series(run: Run, steps: Sequence[Step]) -> dict[Step, str]:
+def _name_prefixes(run: RunContext, steps: Sequence[Step]) -> dict[Step, str]:
     samples = (found for step in steps for found in _find(step.arguments, Sample))
     named = (file for sample in samples for file in (sample.file, sample.mask) if file)
     files = list({file.location: file for file in named}.values())

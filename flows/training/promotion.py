@@ -8,14 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from textspot.errors import UsageError
-from textspot.flows.runtime.context import Run
+from textspot.flows.runtime.context import RunContext
 from textspot.flows.training.validation import Validation, gain
 from textspot.models import MANIFEST, Model
 from textspot.tasks.validation import spotter_of
 
 
 def promote(
-    run: Run, validation: Validation, trained: Model, base: Model | None, out: Path, force: bool
+    run: RunContext, validation: Validation, trained: Model, base: Model | None, out: Path, force: bool
 ) -> None:
     """`trained` names the parts just trained as its defaults. `base` is the model that it goes on from."""
     with _alone_in(out):

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from textspot.datasets import Dataset
 from textspot.errors import InputError
-from textspot.flows.inference.dispatch import Reading, read_items
+from textspot.flows.inference.dispatch import InferenceJob, read_items
 from textspot.flows.inference.hashes import hash_files
-from textspot.flows.runtime.context import Run
+from textspot.flows.runtime.context import RunContext
 from textspot.tasks.worker.items import DECODING, Decoder, Item
 
 
-def without_unreadable(run: Run, datasets: Sequence[Dataset]) -> list[Dataset]:
+def without_unreadable(run: RunContext, datasets: Sequence[Dataset]) -> list[Dataset]:
     """Each one left out counts as a failure."""
     files = [
         file for each in datasets for sample in each.samples for file in (sample.file, sample.mask) if file
@@ -20,7 +20,7 @@ def without_unreadable(run: Run, datasets: Sequence[Dataset]) -> list[Dataset]:
         return list(datasets)
     keys = hash_files(run, files)
     items = [Item(key, file) for key, file in zip(keys, files, strict=True) if isinstance(key, bytes)]
-    (results,) = read_items(run, [(Reading(Decoder(), DECODING), items)])
+    (results,) = read_items(run, [(InferenceJob(Decoder(), DECODING), items)])
     unreadable = set()
     for file, key in zip(files, keys, strict=True):
         error = key.cause if isinstance(key, InputError) else results.errors.get(key)

@@ -10,7 +10,7 @@ from textspot import metrics
 from textspot.datasets import Dataset, Kind, Sample, SampleList
 from textspot.datasets.synthetic import Assets
 from textspot.evaluation.trials import CROPS
-from textspot.flows.runtime.context import Run
+from textspot.flows.runtime.context import RunContext
 from textspot.flows.training.dag import run_steps
 from textspot.models import Model
 from textspot.parts import DETECTORS, READERS
@@ -65,7 +65,7 @@ class Validation:
         enough = any(kind not in CROPS or not detects for kind in samples)
         return cls(dict(samples), assets, 0 if enough else 16 if quick else 64)
 
-    def score(self, run: Run, models: Sequence[Model]) -> list[Scores]:
+    def score(self, run: RunContext, models: Sequence[Model]) -> list[Scores]:
         """Each model's scores, with its default detector and reader."""
         plans = [list(self._steps(_essence(model))) for model in models]
         tallies = iter(run_steps(run, [step for plan in plans for _, step in plan]))
@@ -75,7 +75,7 @@ class Validation:
             for name, _ in plan:
                 for protocol, rows in next(tallies).items():
                     for row in rows.tolist():
-                        totals[name, protocol].add("", metrics.Tally(*row))
+                        totals[name, protocol].add("", metrics.MatchCounts(*row))
             scores.append({f"{name} {p}": _headline(p, total) for (name, p), total in totals.items()})
         return scores
 

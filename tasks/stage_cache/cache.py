@@ -10,7 +10,7 @@ from textspot.storage.keys import Hasher
 
 
 @dataclass(frozen=True)
-class Keeping:
+class StageCacheSettings:
     """`context` is the key of what decides the pixels that a stage sees. `stored` names, for each stage,
     the groups that hold this input.
     """
@@ -22,7 +22,7 @@ class Keeping:
 
 
 @dataclass
-class Seen:
+class StageCacheStats:
     """What happened to one input's stages. `fresh` has the stage, key and arrays of each one to keep."""
 
     computed: set[str] = field(default_factory=set)
@@ -31,30 +31,30 @@ class Seen:
     damaged: set[str] = field(default_factory=set)
 
 
-class Keeper(Observer):
-    def __init__(self, keeping: Keeping) -> None:
-        self.seen = Seen()
-        self._keeping = keeping
+class StageCache(Observer):
+    def __init__(self, caching: StageCacheSettings) -> None:
+        self.stats = StageCacheStats()
+        self._settings = caching
         self._visits: Counter[bytes] = Counter()
 
     def stage(self, name: str, depends_on: object, compute: Callable[[], Arrays]) -> Arrays:
-        if name not in self._keeping.keep and name not in self._keeping.stored:
+        if name not in self._settings.keep and name not in self._settings.stored:
             return compute()
-        recipe = Hasher().key((name, depends_on))
+        config_hash = Hasher().key((name, depends_on))
         # Each page of a file comes through the same stages.
-        self._visits[recipe] += 1
-        key = Hasher().key((self._keeping.context, recipe, self._visits[recipe]))
-        for path in self._keeping.stored.get(name, ()):
-            rows = _rows(self._keeping.store, path)
+        self._visits[config_hash] += 1
+        key = Hasher().key((self._settings.context, config_hash, self._visits[config_hash]))
+        for path in self._settings.stored.get(name, ()):
+            rows = _rows(self._settings.store, path)
             if rows is None:
-                self.seen.damaged.add(path)
+                self.stats.damaged.add(path)
             elif key in rows:
-                self.seen.reused.setdefault(name, set()).add(path)
+                self.stats.reused.setdefault(name, set()).add(path)
                 return {array: values.copy() for array, values in rows[key].items()}
         arrays = compute()
-        self.seen.computed.add(name)
-        if name in self._keeping.keep:
-            self.seen.fresh.append((name, key, {array: values.copy() for array, values in arrays.items()}))
+        self.stats.computed.add(name)
+        if name in self._settings.keep:
+            self.stats.fresh.append((name, key, {array: values.copy() for array, values in arrays.items()}))
         return arrays
 
 

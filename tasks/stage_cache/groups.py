@@ -14,16 +14,16 @@ from textspot.storage.store import KEPT, Store
 _GROUP_BYTES = 48 * 2**20
 
 
-def kept_series(stage: str, results_series: str) -> str:
-    return f"{stage}/{KEPT}{results_series.partition('/')[2]}"
+def kept_prefix(stage: str, results_prefix: str) -> str:
+    return f"{stage}/{KEPT}{results_prefix.partition('/')[2]}"
 
 
-class KeptWriter:
+class StageWriter:
     """Gathers one stage's rows, and writes a group whenever it has enough."""
 
-    def __init__(self, store: Store, series: str, attributes: Mapping[str, Any]) -> None:
+    def __init__(self, store: Store, prefix: str, attributes: Mapping[str, Any]) -> None:
         self.paths: list[str] = []
-        self._store, self._series, self._attributes = store, series, attributes
+        self._store, self._prefix, self._attributes = store, prefix, attributes
         self._rows: list[tuple[bytes, bytes, Arrays]] = []
         self._types: dict[str, tuple[np.dtype, int]] = {}
         self._bytes = 0
@@ -46,7 +46,7 @@ class KeptWriter:
         dimensions: dict[str, tuple[str, ...]] = dict.fromkeys(keys, KEY_DIMENSIONS)
         for name in self._types:
             dimensions |= {name: (f"{name}_value",), f"{name}_shape": ("input", f"{name}_axis")}
-        group = self._store.write(self._series, {**pack(rows), **keys}, dimensions, self._attributes)
+        group = self._store.write(self._prefix, {**pack(rows), **keys}, dimensions, self._attributes)
         self.paths.append(group.path)
         self._rows, self._types, self._bytes = [], {}, 0
 

@@ -9,7 +9,7 @@ from textspot.storage.index import key_list, read_each
 from textspot.storage.store import KEPT, Store
 
 
-class KeptIndex:
+class StageCacheIndex:
     """It is read only when a run has something to compute, or to keep."""
 
     def __init__(
@@ -34,10 +34,10 @@ class KeptIndex:
     def _groups(self) -> dict[str, Group]:
         store = self._store
         stages = [stage for stage in store.objects.folders() if not stage.startswith("train-")]
-        recipes = (series for stage in stages for series in store.objects.folders(stage))
-        kept = [series for series in recipes if series.partition("/")[2].startswith(KEPT)]
+        prefixes = (prefix for stage in stages for prefix in store.objects.folders(stage))
+        kept = [prefix for prefix in prefixes if prefix.partition("/")[2].startswith(KEPT)]
         self._on_use(kept)
-        return {group.path: group for series in kept for group in store.groups(series)}
+        return {group.path: group for prefix in kept for group in store.groups(prefix)}
 
     @cached_property
     def _paths(self) -> dict[bytes, list[str]]:

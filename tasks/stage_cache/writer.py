@@ -4,24 +4,24 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from textspot.storage.store import Store
-from textspot.tasks.stage_cache.cache import Seen
-from textspot.tasks.stage_cache.groups import KeptWriter, kept_series
+from textspot.tasks.stage_cache.cache import StageCacheStats
+from textspot.tasks.stage_cache.groups import StageWriter, kept_prefix
 
 
 class StageCacheWriter:
     def __init__(
-        self, store: Store, results_series: str, stages: Iterable[str], attributes: Mapping[str, Any]
+        self, store: Store, results_prefix: str, stages: Iterable[str], attributes: Mapping[str, Any]
     ) -> None:
         self._writers = {
-            stage: KeptWriter(store, kept_series(stage, results_series), attributes) for stage in stages
+            stage: StageWriter(store, kept_prefix(stage, results_prefix), attributes) for stage in stages
         }
         self._reused: dict[str, set[str]] = {stage: set() for stage in self._writers}
 
-    def add(self, input_key: bytes, seen: Seen) -> None:
-        for stage, key, arrays in seen.fresh:
+    def add(self, input_key: bytes, stats: StageCacheStats) -> None:
+        for stage, key, arrays in stats.fresh:
             self._writers[stage].add(input_key, key, arrays)
-        for stage in self._reused.keys() & seen.reused.keys():
-            self._reused[stage] |= seen.reused[stage]
+        for stage in self._reused.keys() & stats.reused.keys():
+            self._reused[stage] |= stats.reused[stage]
 
     def finish(self) -> dict[str, list[str]]:
         """For each stage that was asked for, the groups that hold it."""

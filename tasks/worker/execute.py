@@ -11,7 +11,7 @@ from prefect.states import State
 
 from textspot import __version__
 from textspot.errors import UsageError
-from textspot.tasks.worker.retries import is_passing
+from textspot.tasks.worker.retries import is_transient
 from textspot.threads import limit_threads
 
 RETRY_SECONDS = [1.0, 2.0, 4.0, 8.0, 16.0, 32.0]
@@ -51,4 +51,4 @@ def _use_one_thread() -> None:
 
 
 def _worth_retrying(_task: object, _run: object, state: State[Any]) -> bool:
-    return isinstance(state.data, BaseException) and is_passing(state.data)
+    return isinstance(state.data, BaseException) and is_transient(state.data)

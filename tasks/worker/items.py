@@ -16,7 +16,7 @@ from textspot.io import files
 from textspot.io.files import File
 from textspot.scene import Line, Record
 from textspot.storage.keys import key_of_bytes
-from textspot.tasks.stage_cache.cache import Keeper, Keeping, Seen
+from textspot.tasks.stage_cache.cache import StageCache, StageCacheSettings, StageCacheStats
 from textspot.tasks.worker.retries import telling_outages_apart
 
 CHANGED = "the file changed while it was being read"
@@ -60,40 +60,40 @@ DECODING = Method("decoding")
 
 
 class Item(NamedTuple):
-    """A file or a part of one, and the key of its result. `stamp` is a streamed file's when it was hashed."""
+    """A file or a part of one, and its result's key. `fingerprint` is a streamed file's, when hashed."""
 
     key: bytes
     file: File
-    stamp: str = ""
+    fingerprint: str = ""
     part: object = None
 
 
-class Answer(NamedTuple):
+class ItemResult(NamedTuple):
     """`records` is their JSON. If there is an `error`, the last record holds it too."""
 
     records: bytes
     error: str | None = None
-    seen: Seen | None = None
+    stats: StageCacheStats | None = None
 
     @classmethod
-    def failure(cls, cause: str) -> "Answer":
+    def failure(cls, cause: str) -> "ItemResult":
         return cls(json.dumps([{"error": cause}]).encode(), cause)
 
 
 def read_item(
-    spotter: ImageReader, method: Method, item: Item, keeping: Keeping | None, seconds: int
-) -> Answer:
+    spotter: ImageReader, method: Method, item: Item, caching: StageCacheSettings | None, seconds: int
+) -> ItemResult:
     """`seconds` is the time allowed for each record: a page, or a frame."""
-    keeper = Keeper(keeping) if keeping else None
+    cache = StageCache(caching) if caching else None
     records: list[Record] = []
     signal.alarm(seconds)
     try:
-        with telling_outages_apart(), stages.observed_by(keeper) if keeper else nullcontext():
+        with telling_outages_apart(), stages.observed_by(cache) if cache else nullcontext():
             for record in method.function(spotter, *_subject(method, item), **method.options):
                 records.append(record)
                 signal.alarm(seconds)
-            if method.streamed and _fresh(item.file).stamp() != item.stamp:
-                return Answer.failure(CHANGED)
+            if method.streamed and _fresh(item.file).fingerprint() != item.fingerprint:
+                return ItemResult.failure(CHANGED)
     except InputError as error:
         records.append({"error": error.cause})
     except TextspotError:
@@ -101,7 +101,9 @@ def read_item(
     except Exception as error:
         records.append({"error": f"reading it failed ({' '.join(repr(error).split())[:200]})"})
     cause = records[-1].get("error") if records else None
-    return Answer(json.dumps(records, separators=(",", ":")).encode(), cause, keeper.seen if keeper else None)
+    return ItemResult(
+        json.dumps(records, separators=(",", ":")).encode(), cause, cache.stats if cache else None
+    )
 
 
 def _subject(method: Method, item: Item) -> tuple[object, ...]:
@@ -114,5 +116,5 @@ def _subject(method: Method, item: Item) -> tuple[object, ...]:
 
 
 def _fresh(file: File) -> File:
-    """Without the stamp that a listing gave it."""
+    """Without the fingerprint that a listing gave it."""
     return files.at(file.location) if isinstance(file, files.RemoteFile) else file

@@ -15,7 +15,7 @@ _idle: list[Sandbox] = []
 _lock = threading.Lock()
 
 
-class Parcel(WorkerPlugin):
+class ModelPlugin(WorkerPlugin):
     def __init__(self, name: str, pickled: bytes) -> None:
         self.name = name
         self.pickled = pickled

@@ -9,10 +9,10 @@ from textspot.errors import InputError, TextspotError
 class Outage(TextspotError):
     """The server that holds an input does not answer. Nothing is known against the input itself."""
 
-    passing = True
+    transient = True
 
 
-def is_passing(error: BaseException) -> bool:
+def is_transient(error: BaseException) -> bool:
     if isinstance(error, InputError):
         return error.is_outage
     return getattr(error, "passing", False) or isinstance(error, ConnectionError | TimeoutError)

@@ -25,10 +25,10 @@ def test_noisy_patches_reduce_to_their_colours_commonest_first():
 
 
 def test_voting_keeps_a_rare_colour_of_text_that_mean_shift_alone_loses():
-    ground = np.repeat(np.arange(100, 164, 8), 200 * 2 ** np.arange(8))
+    background = np.repeat(np.arange(100, 164, 8), 200 * 2 ** np.arange(8))
     ink = np.repeat([76, 84, 92], [30, 40, 30])
-    image = np.concatenate([ink, ground]).astype(np.uint8)[None, :, None].repeat(3, 2)
-    widths = np.concatenate([np.full(len(ink), 3.0), np.zeros(len(ground))])[None]
+    image = np.concatenate([ink, background]).astype(np.uint8)[None, :, None].repeat(3, 2)
+    widths = np.concatenate([np.full(len(ink), 3.0), np.zeros(len(background))])[None]
     widths[0, 1 : len(ink) : 2] = 4
     plain, voted = (find_palette(image, own, parameters=Reduction(56, 32)) for own in (None, widths))
     assert len(plain) == 1 and len(voted) == 2

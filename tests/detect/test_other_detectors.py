@@ -13,9 +13,9 @@ from textspot.scene import as_polygon
 DETECTORS = ["swt", "colour", "sparse"]
 
 
-def sign(ink, ground):
+def sign(ink, background):
     font = ImageFont.truetype(font_manager.findfont("DejaVu Sans:bold"), 44)
-    image, labels = Image.new("RGB", (480, 240), ground), []
+    image, labels = Image.new("RGB", (480, 240), background), []
     for text, corner in ("GARDEN", (60, 40)), ("Market", (90, 130)):
         ImageDraw.Draw(image).text(corner, text, ink, font)
         box = geometry.upright_box(*ImageDraw.Draw(image).textbbox(corner, text, font))

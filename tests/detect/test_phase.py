@@ -25,8 +25,8 @@ def cover(text, size=52, font="DejaVuSans.ttf", angle=0):
     return np.asarray(sheet.rotate(angle, Image.Resampling.BICUBIC)) / 255
 
 
-def painted(ink, colour=(20, 20, 20), ground=(230, 230, 230)):
-    return (ink[..., None] * colour + (1 - ink[..., None]) * ground).astype(np.uint8)
+def painted(ink, colour=(20, 20, 20), background=(230, 230, 230)):
+    return (ink[..., None] * colour + (1 - ink[..., None]) * background).astype(np.uint8)
 
 
 @pytest.fixture(scope="module")

@@ -16,17 +16,17 @@ def scene_of(polygon, **fields):
 @pytest.mark.parametrize("angle", [0, 30])
 @pytest.mark.parametrize("face", ["Sans", "Sans-Bold"])
 @pytest.mark.parametrize(
-    ("ink", "ground"),
+    ("ink", "background"),
     [((0, 0, 0), (250, 250, 250)), ((255, 255, 255), (0, 40, 160)), ((220, 30, 30), (30, 130, 30))],
 )
-def test_ink_is_told_from_its_ground(ink, ground, face, angle):
+def test_ink_is_told_from_its_background(ink, background, face, angle):
     cover = Image.new("L", (300, 200))
     ImageDraw.Draw(cover).text((60, 70), "Hotel", 255, dejavu(56, face))
     turn = cv2.getRotationMatrix2D((150, 100), angle, 1)
     polygon = cv2.transform(geometry.upright_box(*cover.getbbox())[None], turn)[0]
     alpha = cv2.warpAffine(np.asarray(cover), turn, (300, 200))[..., None] / 255
     light = np.linspace(0.6, 1, 300)[:, None]
-    rgb = ((alpha * ink + (1 - alpha) * ground) * light).astype(np.uint8)
+    rgb = ((alpha * ink + (1 - alpha) * background) * light).astype(np.uint8)
     found, truth = ink_mask(rgb, scene_of(polygon)) > 0, alpha[..., 0] > 0.5
     assert (found & truth).sum() / (found | truth).sum() > 0.88
 
@@ -46,12 +46,12 @@ def test_a_detectors_glyphs_are_scaled_and_clipped():
 def test_a_blank_image_has_no_ink_wherever_the_word_is(box, size):
     rgb, scene = np.full((*size, 3), 200, np.uint8), scene_of(geometry.upright_box(*box))
     assert not ink_mask(rgb, scene).any()
-    assert overlay.draw(rgb, scene).shape == rgb.shape
+    assert overlay.draw(rgb, scene.words).shape == rgb.shape
 
 
 def test_the_overlay_outlines_and_labels_a_word_on_a_copy():
     rgb = np.full((200, 300, 3), 255, np.uint8)
-    drawn = overlay.draw(rgb, scene_of(geometry.upright_box(50, 100, 250, 140)))
-    assert tuple(drawn[139, 150]) == overlay.SURE
+    drawn = overlay.draw(rgb, scene_of(geometry.upright_box(50, 100, 250, 140)).words)
+    assert tuple(drawn[139, 150]) == overlay.CONFIDENT
     assert drawn[70:99, 50:110].min() < 30
     assert rgb.min() == drawn[105:135, 60:240].min() == 255

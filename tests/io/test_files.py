@@ -50,12 +50,12 @@ def test_a_link_back_to_a_parent_is_not_followed(tmp_path):
     assert [name for name, _ in files.walk(tmp_path)] == ["a/1.txt"]
 
 
-def test_the_stamp_follows_a_replaced_file(tmp_path):
+def test_the_fingerprint_follows_a_replaced_file(tmp_path):
     path = tmp_path / "1.txt"
     path.write_text("a")
-    before = files.at(path).stamp()
+    before = files.at(path).fingerprint()
     os.utime(path, ns=(1, 1))
-    assert files.at(path).stamp() != before
+    assert files.at(path).fingerprint() != before
 
 
 def test_a_damaged_zip_is_named(tmp_path):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from textspot import geometry, metrics
 from textspot.datasets import Label
-from textspot.metrics import Found, Tally, Totals, Truth, tally
+from textspot.metrics import GroundTruth, MatchCounts, Prediction, Totals, tally
 from textspot.scene import Char, as_polygon
 
 
@@ -19,7 +19,7 @@ def turned(degrees, **more):
 
 
 def masks(true, marked):
-    return Truth((), mask=true), Found((), (), marked)
+    return GroundTruth((), mask=true), Prediction((), (), marked)
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_a_tight_candidate_matches_a_word_high_cell_and_a_speck_does_not():
     cells = tuple(Char(text="a", polygon=box(left, left + 10, bottom=20).polygon) for left in (0, 10))
     labels, found = (
         [box(0, 20, chars=cells)],
-        Found((), (), candidates=np.array([[1, 6, 9, 16], [10, 9, 20, 12]])),
+        Prediction((), (), candidates=np.array([[1, 6, 9, 16], [10, 9, 20, 12]])),
     )
     assert tally("candidates", labels, found) == (1, 2, 1, 2)
     assert tally("candidates-iou", labels, found).recalled == 0
@@ -104,7 +104,7 @@ def test_mask_protocols_take_blank_masks(protocol):
 def totals_of(named_tallies):
     totals = Totals()
     for name, counts in named_tallies:
-        totals.add(str(name), Tally(*counts))
+        totals.add(str(name), MatchCounts(*counts))
     return totals
 
 

@@ -15,12 +15,12 @@ from textspot.plates import PlateSpotter, sift
 from textspot.plates.clustering import CLUSTERINGS
 
 
-def car(*rows, ground="white", ink="black", angle=0, stickers=True):
+def car(*rows, background="white", ink="black", angle=0, stickers=True):
     """A grey boot with a plate, a make and a dealer's number; and the plate's corners."""
     image = Image.new("RGB", (640, 480), (90, 95, 105))
     pen = ImageDraw.Draw(image)
     box = (205, 260, 435, 312) if len(rows) == 1 else (250, 240, 390, 330)
-    pen.rectangle(box, ground)
+    pen.rectangle(box, background)
     for index, row in enumerate(rows):
         pen.text((320, 287 + 41 * index - 22 * (len(rows) - 1)), row, ink, dejavu(42, "SansMono-Bold"), "mm")
     if stickers:
@@ -44,10 +44,10 @@ def spotter():
     ("rows", "look", "text"),
     [
         (["AB12 CDE"], {}, "AB12CDE"),
-        (["KT-482-X"], {"ground": "gold", "angle": 20}, "KT482X"),
-        (["SGX 7359"], {"ground": "black", "ink": "white", "angle": -8}, "SGX7359"),
+        (["KT-482-X"], {"background": "gold", "angle": 20}, "KT482X"),
+        (["SGX 7359"], {"background": "black", "ink": "white", "angle": -8}, "SGX7359"),
         (["AB12", "CDE"], {}, "AB12CDE"),
-        (["KA53", "M2847"], {"ground": "gold", "angle": 10}, "KA53M2847"),
+        (["KA53", "M2847"], {"background": "gold", "angle": 10}, "KA53M2847"),
     ],
 )
 def test_the_plate_wins_over_stickers_and_is_outlined_whole(spotter, rows, look, text):

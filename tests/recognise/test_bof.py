@@ -21,7 +21,7 @@ def bars(shear=0.0, light=False):
     return cut_strip(255 - image if light else image, geometry.upright_box(35, 30, 225, 70))
 
 
-def chances(*guesses):
+def probabilities(*guesses):
     rows = np.zeros((len(guesses), len(ALPHABET) + 1))
     for row, guess in zip(rows, guesses, strict=True):
         row[[ALPHABET.index(char) for char in guess]] = list(guess.values())
@@ -63,7 +63,8 @@ def test_neighbours_settle_what_shape_cannot():
 
     def read(*guesses):
         return "".join(
-            ALPHABET[char] for _, char in decoding.best_reading(slices, windows, chances(*guesses), pairs)
+            ALPHABET[char]
+            for _, char in decoding.best_reading(slices, windows, probabilities(*guesses), pairs)
         )
 
     assert read({"D": 1}, either, either, {"R": 1}, {"S": 1}) == "DOORS"
@@ -72,7 +73,7 @@ def test_neighbours_settle_what_shape_cannot():
 
 def test_a_known_text_is_aligned_past_clutter():
     slices = slice_strip(bars())
-    guesses = chances({"A": 0.9}, {}, {"b": 0.6}, {"C": 0.8}, {})
+    guesses = probabilities({"A": 0.9}, {}, {"b": 0.6}, {"C": 0.8}, {})
     assert decoding.align(slices, slices.pieces(), guesses, "ABC") == [0, 2, 3]
     assert decoding.align(slices, slices.pieces(), guesses, "ABCDEF") == []
 

@@ -176,7 +176,7 @@ def test_a_bucket_that_stops_answering_is_not_blamed_on_the_video(tmp_path, monk
     from obstore.exceptions import GenericError
 
     from textspot.tasks.video import CUTTING, SAMPLING
-    from textspot.tasks.worker.retries import is_passing
+    from textspot.tasks.worker.retries import is_transient
 
     options = {"movflags": "faststart"}
     content = write(tmp_path / "v.mp4", steady(60), options=options, noise=200).read_bytes()
@@ -194,5 +194,5 @@ def test_a_bucket_that_stops_answering_is_not_blamed_on_the_video(tmp_path, monk
     for method in (SAMPLING, CUTTING):
         with pytest.raises(InputError) as caught:
             seen.extend(method.function(ShadeReader(), file))
-        assert is_passing(caught.value)
+        assert is_transient(caught.value)
     assert bool(seen) == bool(answers)

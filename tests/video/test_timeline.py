@@ -109,5 +109,5 @@ def test_a_flickering_logo_takes_bounded_memory():
         text = list("CHANNEL SEVEN")
         text[rng.integers(len(text))] = chr(rng.integers(65, 91))
         assert tracker.see([line("".join(text), score=0.8)], index / 5, (index + 1) / 5) == []
-        assert len(tracker.trails[0].runs) < 40
+        assert len(tracker.tracklets[0].observations) < 40
     assert [(track.text, track.start, track.end) for track in tracker.finish()] == [("CHANNEL SEVEN", 0, 200)]

@@ -29,4 +29,4 @@ def prune(
         print(f"{stage}: {groups} groups, {decimal(pruned.size[stage])}")
     print(f"{'Would free' if dry_run else 'Freed'} {decimal(pruned.size.total())}")
     if pruned.spared:
-        print(f"Left {pruned.spared} series that a running flow uses")
+        print(f"Left {pruned.spared} prefixes that a running flow uses")

@@ -21,7 +21,7 @@ def score(
     as_json: options.Json = False,
 ) -> None:
     """Score results against labels, by the official rules."""
-    from textspot.metrics import Score, Tally, protocol_named
+    from textspot.metrics import MatchCounts, Score, protocol_named
     from textspot.metrics.submissions import score_files
 
     total, tallies = score_files(labels, results, protocol)
@@ -33,7 +33,7 @@ def score(
         }
         print(json.dumps(total.to_record() | ({"per_image": images} if per_image else {})))
         return
-    rows: list[tuple[str, Tally | Score]] = [*shown.items(), ("all", total)]
+    rows: list[tuple[str, MatchCounts | Score]] = [*shown.items(), ("all", total)]
     print("precision  recall   hmean  image")
     for name, row in rows:
         safe_name = name if name.isprintable() else ascii(name)

@@ -95,4 +95,4 @@ class PhaseRegions(PhaseMaps):
 
 
 class PhaseDetector(RegionDetector):
-    finder = PhaseRegions()
+    proposer = PhaseRegions()

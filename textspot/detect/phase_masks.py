@@ -29,4 +29,4 @@ class PhaseMasks(PhaseMaps):
 
 
 class PhaseMaskDetector(RegionDetector):
-    finder = PhaseMasks()
+    proposer = PhaseMasks()

@@ -10,9 +10,9 @@ from rapidfuzz.distance import Levenshtein
 
 from textspot.datasets.degrade import CLEAN, Condition
 from textspot.datasets.labels import Dataset, Sample
-from textspot.metrics.annotations import Found, Truth
+from textspot.metrics.annotations import GroundTruth, Prediction
 from textspot.metrics.protocols import PROTOCOLS
-from textspot.metrics.totals import MEASURES, Score, Tally, Totals
+from textspot.metrics.totals import MEASURES, MatchCounts, Score, Totals
 
 if TYPE_CHECKING:
     import xarray
@@ -25,7 +25,7 @@ class Ranked(NamedTuple):
 
     badness: tuple[float, float]
     name: str
-    tallies: dict[str, Tally]
+    tallies: dict[str, MatchCounts]
     sample: Sample
 
 
@@ -48,7 +48,7 @@ class Comparison:
 
     def add(self, system: str, condition: Condition, sample: Sample, result: Mapping[str, Any]) -> None:
         """`result` is what a `Trial` gave."""
-        tallies = {protocol: Tally(*result["tallies"][protocol]) for protocol in self.protocols}
+        tallies = {protocol: MatchCounts(*result["tallies"][protocol]) for protocol in self.protocols}
         for protocol, tally in tallies.items():
             self._totals[system, condition, protocol].add(sample.name, tally)
         if condition == CLEAN:
@@ -64,7 +64,10 @@ class Comparison:
 
     def add_failure(self, system: str, condition: Condition, sample: Sample) -> None:
         """An image that cannot be read counts as one in which nothing was found, unless masks are scored."""
-        truth, nothing = Truth(sample.labels, self.dataset.kind), Found((), (), candidates=np.empty((0, 4)))
+        truth, nothing = (
+            GroundTruth(sample.labels, self.dataset.kind),
+            Prediction((), (), candidates=np.empty((0, 4))),
+        )
         for name in self.protocols:
             if "masks" not in PROTOCOLS[name].needs:
                 tally = PROTOCOLS[name].tally(truth, nothing)

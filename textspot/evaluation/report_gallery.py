@@ -13,7 +13,7 @@ from textspot.datasets import degrade
 from textspot.datasets.labels import Label, Sample
 from textspot.evaluation.trials import CROPS, Trial
 from textspot.metrics import recognition
-from textspot.metrics.annotations import Found, Truth
+from textspot.metrics.annotations import GroundTruth, Prediction
 from textspot.scene import Word
 
 _SIDE, _STAGE_SIDE, _CROP_SIDE = 640, 480, 200
@@ -30,7 +30,7 @@ def exhibit(trial: Trial, system: ImageReader, sample: Sample) -> dict[str, Any]
         found = [Label(word.polygon, word.text) for word in scene.words]
         pictures = [("labels", _drawn(image, labels)), ("words", _drawn(image, found))]
         pictures += [] if trial.cut_out else camera.pictures.items()
-    transcripts = recognition.transcripts(Truth(labels, trial.kind), Found.of(scene))
+    transcripts = recognition.transcripts(GroundTruth(labels, trial.kind), Prediction.of(scene))
     return {"pictures": pictures, "transcripts": transcripts[:_MOST_WORDS]}
 
 

@@ -16,7 +16,7 @@ from textspot.datasets.labels import Kind, Label, Sample
 from textspot.errors import InputError
 from textspot.export.masks import ink_mask
 from textspot.metrics import recognition
-from textspot.metrics.annotations import Found, Truth
+from textspot.metrics.annotations import GroundTruth, Prediction
 from textspot.metrics.protocols import PROTOCOLS, Need
 from textspot.protocols import SupportsCandidates
 from textspot.scene import Line, Scene, Word
@@ -49,7 +49,7 @@ class Trial:
         return self.score(system, attempt, self._true_mask(sample, attempt.image) if needs_masks else None)
 
     def score(self, system: ImageReader, attempt: Attempt, mask: np.ndarray | None = None) -> dict[str, Any]:
-        truth, found = Truth(attempt.labels, self.kind, mask), Found.of(attempt.scene)
+        truth, found = GroundTruth(attempt.labels, self.kind, mask), Prediction.of(attempt.scene)
         if self._needs("masks"):
             found = replace(found, mask=ink_mask(attempt.image, attempt.scene))
         if self._needs("characters") and isinstance(system.detector, SupportsCandidates):

@@ -9,13 +9,13 @@ from textspot import geometry
 from textspot.geometry import Polygon
 from textspot.scene import Glyph, Scene
 
-# How far round a word its ground is sampled, in heights of the word.
+# How far round a word its background is sampled, in heights of the word.
 MARGIN = 0.15
 _SAMPLES = 4000
 
 
 def ink_mask(rgb: np.ndarray, scene: Scene) -> np.ndarray:
-    """255 on ink and 0 elsewhere: the detector's glyphs, or else ink told from ground within each word."""
+    """255 on ink and 0 elsewhere: the detector's glyphs, or else each word binarised."""
     mask = np.zeros(rgb.shape[:2], np.uint8)
     for word in scene.words:
         for glyph in word.glyphs or [separate_ink(rgb, word.polygon)]:
@@ -24,7 +24,7 @@ def ink_mask(rgb: np.ndarray, scene: Scene) -> np.ndarray:
 
 
 def separate_ink(rgb: np.ndarray, polygon: Polygon) -> Glyph:
-    """Threshold a word's difference from its ground, along the colour axis that varies most."""
+    """Threshold a word's difference from its background, along the colour axis that varies most."""
     corners = np.array(polygon, np.float32)
     tallness = min(geometry.size_of(corners))
     margin = max(2.0, MARGIN * tallness)
@@ -42,7 +42,7 @@ def separate_ink(rgb: np.ndarray, polygon: Polygon) -> Glyph:
         rim[1:-1, 1:-1] = False
     if np.median(shade[rim]) > shade[inside].mean():
         shade = 255 - shade
-    # Opening with a square wider than any stroke leaves the ground, shadows and all.
+    # Opening with a square wider than any stroke leaves the background, shadows and all.
     side = 2 * math.ceil(0.3 * tallness) + 1
     relief = cv2.morphologyEx(shade, cv2.MORPH_TOPHAT, np.ones((side, side), np.uint8))
     threshold, _ = cv2.threshold(relief[inside], 0, 255, cv2.THRESH_OTSU)

@@ -21,7 +21,7 @@ class File(Hashable, Protocol):
     def location(self) -> str:
         """The absolute path or URL."""
 
-    def stamp(self) -> str:
+    def fingerprint(self) -> str:
         """`size:version`. It changes whenever the bytes do, and is known without reading them."""
 
     def read(self) -> bytes:
@@ -32,7 +32,7 @@ class File(Hashable, Protocol):
 class LocalFile:
     location: str
 
-    def stamp(self) -> str:
+    def fingerprint(self) -> str:
         try:
             status = Path(self.location).stat()
         except OSError as error:
@@ -48,15 +48,15 @@ class LocalFile:
 
 @dataclass(frozen=True, slots=True)
 class RemoteFile:
-    """An object in a bucket. A listing fills in `listed_stamp`, which saves a request."""
+    """An object in a bucket. A listing fills in `listed_fingerprint`, which saves a request."""
 
     location: str
-    listed_stamp: str = field(default="", compare=False)
+    listed_fingerprint: str = field(default="", compare=False)
 
-    def stamp(self) -> str:
+    def fingerprint(self) -> str:
         store, key = bucket_and_key(self.location)
         try:
-            return self.listed_stamp or _remote_stamp(store.head(key))
+            return self.listed_fingerprint or _remote_fingerprint(store.head(key))
         except _remote_errors() as error:
             raise _unreadable(self.location, error) from error
 
@@ -77,8 +77,8 @@ class ZipMember:
     def location(self) -> str:
         return f"{self.archive.location}/{self.member}"
 
-    def stamp(self) -> str:
-        return f"{self._find()[1].file_size}:{self.archive.stamp()}"
+    def fingerprint(self) -> str:
+        return f"{self._find()[1].file_size}:{self.archive.fingerprint()}"
 
     def read(self) -> bytes:
         archive, entry = self._find()
@@ -88,7 +88,7 @@ class ZipMember:
             raise _unreadable(self.location, error) from error
 
     def _find(self) -> tuple[zipfile.ZipFile, zipfile.ZipInfo]:
-        archive = _zip(self.archive, self.archive.stamp(), os.getpid())
+        archive = _zip(self.archive, self.archive.fingerprint(), os.getpid())
         try:
             return archive, archive.getinfo(self.member)
         except KeyError as error:
@@ -96,7 +96,7 @@ class ZipMember:
 
 
 def size_of(file: File) -> int:
-    return int(file.stamp().partition(":")[0])
+    return int(file.fingerprint().partition(":")[0])
 
 
 def is_remote(location: Location) -> bool:
@@ -128,15 +128,15 @@ def walk(location: Location) -> Iterator[tuple[str, File]]:
     """
     root = at(location)
     if root.location.lower().endswith(".zip") and not Path(root.location).is_dir():
-        root = RemoteFile(root.location, root.stamp()) if isinstance(root, RemoteFile) else root
-        members = sorted(_zip(root, root.stamp(), os.getpid()).namelist())
+        root = RemoteFile(root.location, root.fingerprint()) if isinstance(root, RemoteFile) else root
+        members = sorted(_zip(root, root.fingerprint(), os.getpid()).namelist())
         yield from ((name, ZipMember(root, name)) for name in members if _is_visible_file(name))
     elif isinstance(root, RemoteFile):
         yield from _walk_bucket(root)
     elif Path(root.location).is_dir():
         yield from _walk_folder(root.location, "", frozenset())
     else:
-        root.stamp()
+        root.fingerprint()
         yield "", root
 
 
@@ -170,7 +170,7 @@ def _bucket(name: str, settings: frozenset[tuple[str, str]]) -> Any:
 
 
 @lru_cache(maxsize=4)
-def _zip(archive: File, stamp: str, process: int) -> zipfile.ZipFile:
+def _zip(archive: File, fingerprint: str, process: int) -> zipfile.ZipFile:
     """Kept open, since reading the index again for each member takes quadratic time."""
     try:
         return zipfile.ZipFile(
@@ -206,18 +206,18 @@ def _walk_bucket(root: RemoteFile) -> Iterator[tuple[str, File]]:
                 empty = False
                 name = entry["path"].removeprefix(key).lstrip("/")
                 if _is_visible_file(name):
-                    yield name, RemoteFile(f"{root.location.rstrip('/')}/{name}", _remote_stamp(entry))
+                    yield name, RemoteFile(f"{root.location.rstrip('/')}/{name}", _remote_fingerprint(entry))
     except _remote_errors() as error:
         raise _unreadable(root.location, error) from error
     if empty and key:
-        yield "", RemoteFile(root.location, root.stamp())
+        yield "", RemoteFile(root.location, root.fingerprint())
 
 
 def _is_visible_file(path: str) -> bool:
     return all(part and not part.startswith((".", "__MACOSX")) for part in path.split("/"))
 
 
-def _remote_stamp(entry: Any) -> str:
+def _remote_fingerprint(entry: Any) -> str:
     return f"{entry['size']}:{entry['e_tag'] or entry['last_modified']}"
 
 

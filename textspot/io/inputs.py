@@ -57,7 +57,7 @@ class Piped:
     content: bytes = field(repr=False)
     location: str = "-"
 
-    def stamp(self) -> str:
+    def fingerprint(self) -> str:
         return f"{len(self.content)}:{hashlib.sha256(self.content).hexdigest()}"
 
     def read(self) -> bytes:

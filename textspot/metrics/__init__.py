@@ -1,17 +1,17 @@
 """The scoring protocols."""
 
-from textspot.metrics.annotations import Found, Truth
+from textspot.metrics.annotations import GroundTruth, Prediction
 from textspot.metrics.protocols import PROTOCOLS, Protocol, protocol_named, score, tally
-from textspot.metrics.totals import Score, Tally, Totals
+from textspot.metrics.totals import MatchCounts, Score, Totals
 
 __all__ = [
     "PROTOCOLS",
-    "Found",
+    "GroundTruth",
+    "MatchCounts",
+    "Prediction",
     "Protocol",
     "Score",
-    "Tally",
     "Totals",
-    "Truth",
     "protocol_named",
     "score",
     "tally",

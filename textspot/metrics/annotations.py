@@ -12,7 +12,7 @@ Text = Label | Char | Word | Line
 
 
 @dataclass(frozen=True, eq=False)
-class Truth:
+class GroundTruth:
     """`mask` is 0 for background. Text pixels are True, or else the number of their character."""
 
     labels: Sequence[Label]
@@ -21,8 +21,8 @@ class Truth:
 
 
 @dataclass(frozen=True, eq=False)
-class Found:
-    """`mask` is as in `Truth`. `candidates` are a detector's proposals: rows of left, top, right, bottom."""
+class Prediction:
+    """`mask` is as in `GroundTruth`. `candidates` are proposed boxes: rows of left, top, right, bottom."""
 
     words: Sequence[Text]
     lines: Sequence[Text]
@@ -30,11 +30,11 @@ class Found:
     candidates: np.ndarray | None = None
 
     @classmethod
-    def of(cls, result: "Found | Scene | Sequence[Text]") -> "Found":
-        if isinstance(result, Found):
+    def of(cls, result: "Prediction | Scene | Sequence[Text]") -> "Prediction":
+        if isinstance(result, Prediction):
             return result
         return cls(result.words, result.lines) if isinstance(result, Scene) else cls(result, result)
 
-    def like(self, truth: Truth) -> Sequence[Text]:
+    def like(self, truth: GroundTruth) -> Sequence[Text]:
         """Lines or words, whichever the labels are."""
         return self.lines if truth.kind in ("lines", "plates") else self.words

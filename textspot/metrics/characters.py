@@ -3,16 +3,16 @@
 import cv2
 import numpy as np
 
-from textspot.metrics.annotations import Found, Truth
+from textspot.metrics.annotations import GroundTruth, Prediction
 from textspot.metrics.overlap import Overlaps, upright_boxes
-from textspot.metrics.totals import Tally
+from textspot.metrics.totals import MatchCounts
 
 MIN_CELL_HEIGHT = 0.4
 MIN_SKELETON_COVER = 0.9
 MAX_SPILL = 5.0
 
 
-def candidate_recall(truth: Truth, found: Found, cells: bool = True) -> Tally:
+def candidate_recall(truth: GroundTruth, found: Prediction, cells: bool = True) -> MatchCounts:
     """Characters that some candidate's box matches with IoU > 0.5 (Diaz-Escobar 2019, eq. 13).
 
     ICDAR 2003 gives each character a cell as tall as its word, which a tight box round an "a" cannot
@@ -31,17 +31,17 @@ def candidate_recall(truth: Truth, found: Found, cells: bool = True) -> Tally:
         matches = overlaps.share_of(area + overlaps.results - overlaps.shared)[0] > 0.5
         recalled += bool(matches.any())
         useful |= matches
-    return Tally(recalled, len(chars), int(useful.sum()), len(candidates))
+    return MatchCounts(recalled, len(chars), int(useful.sum()), len(candidates))
 
 
-def pixel(truth: Truth, found: Found) -> Tally:
+def pixel(truth: GroundTruth, found: Prediction) -> MatchCounts:
     """Diaz-Escobar 2019, eq. 15 and 16."""
     true, marked = (mask != 0 for mask in _masks(truth, found))
     shared = int((true & marked).sum())
-    return Tally(shared, int(true.sum()), shared, int(marked.sum()))
+    return MatchCounts(shared, int(true.sum()), shared, int(marked.sum()))
 
 
-def atom(truth: Truth, found: Found) -> Tally:
+def atom(truth: GroundTruth, found: Prediction) -> MatchCounts:
     """Clavelli et al. 2010: one component covers 90% of a character's skeleton, and spills over it by
     at most half its stroke width or 5 pixels."""
     from scipy import ndimage
@@ -62,10 +62,10 @@ def atom(truth: Truth, found: Found) -> Tally:
             near = _distance_inside(~ink) <= min(MAX_SPILL, _distance_inside(ink).max())
             if (marked[window][near] == best).sum() == areas[best]:
                 matched.add(best)
-    return Tally(len(matched), int(true.max()), len(matched), len(areas) - 1)
+    return MatchCounts(len(matched), int(true.max()), len(matched), len(areas) - 1)
 
 
-def detection_rate(truth: Truth, found: Found, threshold: float = 0.5) -> Tally:
+def detection_rate(truth: GroundTruth, found: Prediction, threshold: float = 0.5) -> MatchCounts:
     """CVL OCR DB (Ikica 2013, §2.6.3): the component that shares most with a character covers more than
     `threshold` of it, and their areas are in a ratio above `threshold`."""
     from scipy.sparse import coo_array
@@ -79,10 +79,10 @@ def detection_rate(truth: Truth, found: Found, threshold: float = 0.5) -> Tally:
     best = shared.argmax(axis=1).ravel()
     alike = np.minimum(true_areas, areas[best]) > threshold * np.maximum(true_areas, areas[best])
     hits = alike & (shared.max(axis=1).toarray().ravel() > threshold * true_areas)
-    return Tally(int(hits.sum()), len(true_areas) - 1, len(set(best[hits])), len(areas) - 1)
+    return MatchCounts(int(hits.sum()), len(true_areas) - 1, len(set(best[hits])), len(areas) - 1)
 
 
-def _masks(truth: Truth, found: Found) -> tuple[np.ndarray, np.ndarray]:
+def _masks(truth: GroundTruth, found: Prediction) -> tuple[np.ndarray, np.ndarray]:
     assert truth.mask is not None and found.mask is not None
     return truth.mask, found.mask
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from textspot import geometry
-from textspot.metrics.annotations import Found, Text, Truth
+from textspot.metrics.annotations import GroundTruth, Prediction, Text
 from textspot.metrics.overlap import Overlaps, first_free, upright_boxes
-from textspot.metrics.totals import Tally
+from textspot.metrics.totals import MatchCounts
 
 AREA_RECALL = 0.8
 AREA_PRECISION = 0.4
@@ -15,15 +15,15 @@ SPLIT_CREDIT = 0.8
 TD500_MAX_TURN = np.pi / 8
 
 
-def iou(truth: Truth, found: Found) -> Tally:
+def iou(truth: GroundTruth, found: Prediction) -> MatchCounts:
     """ICDAR 2015."""
     overlaps = Overlaps.of_polygons(truth.labels, found.like(truth))
     overlaps, labels, results = overlaps.cared_for([label.ignore for label in truth.labels])
     matches = len(first_free(overlaps.iou > 0.5))
-    return Tally(matches, len(labels), matches, len(results))
+    return MatchCounts(matches, len(labels), matches, len(results))
 
 
-def deteval(truth: Truth, found: Found) -> Tally:
+def deteval(truth: GroundTruth, found: Prediction) -> MatchCounts:
     """ICDAR 2013 (Wolf and Jolion 2006), on upright boxes whose last row and column count."""
     inclusive = np.array([0, 0, 1, 1])
     boxes = upright_boxes(truth.labels) + inclusive, upright_boxes(found.like(truth)) + inclusive
@@ -42,10 +42,10 @@ def deteval(truth: Truth, found: Found) -> Tally:
         merged = covers[:, result] & (label_credit == 0)
         if round(precision[merged, result].sum(), 4) >= AREA_PRECISION:
             label_credit[merged] = result_credit[result] = 1
-    return Tally(float(label_credit.sum()), len(labels), float(result_credit.sum()), len(results))
+    return MatchCounts(float(label_credit.sum()), len(labels), float(result_credit.sum()), len(results))
 
 
-def icdar2003(truth: Truth, found: Found) -> Tally:
+def icdar2003(truth: GroundTruth, found: Prediction) -> MatchCounts:
     """Lucas et al. 2003: each box earns its best match, the shared area over that of the box round both."""
     first, second = upright_boxes(truth.labels), upright_boxes(found.like(truth))
     overlaps, labels, results = Overlaps.of_boxes(first, second).cared_for([x.ignore for x in truth.labels])
@@ -53,10 +53,10 @@ def icdar2003(truth: Truth, found: Found) -> Tally:
     around = np.maximum(first[..., 2:], second[:, 2:]) - np.minimum(first[..., :2], second[:, :2])
     match = overlaps.share_of(around.prod(2))
     best_of_labels, best_of_results = match.max(1, initial=0), match.max(0, initial=0)
-    return Tally(float(best_of_labels.sum()), len(labels), float(best_of_results.sum()), len(results))
+    return MatchCounts(float(best_of_labels.sum()), len(labels), float(best_of_results.sum()), len(results))
 
 
-def td500(truth: Truth, found: Found) -> Tally:
+def td500(truth: GroundTruth, found: Prediction) -> MatchCounts:
     """Yao et al. 2012: lines within π/8 of each other, with IoU > 0.5 once each is turned level.
 
     A difficult line counts only if it is found.
@@ -68,13 +68,13 @@ def td500(truth: Truth, found: Found) -> Tally:
     overlap = np.where(np.rint(quarters) % 2, upended, level)
     pairs = first_free((overlap > 0.5) & (np.abs(quarters - np.rint(quarters)) * np.pi / 2 < TD500_MAX_TURN))
     labels = {label for label, _ in pairs} | {n for n, label in enumerate(truth.labels) if not label.ignore}
-    return Tally(len(pairs), len(labels), len(pairs), len(found.lines))
+    return MatchCounts(len(pairs), len(labels), len(pairs), len(found.lines))
 
 
-def false_lines(truth: Truth, found: Found) -> Tally:
+def false_lines(truth: GroundTruth, found: Prediction) -> MatchCounts:
     """Every line that touches no label. Its headline is their number per image."""
     touching = Overlaps.of_polygons(truth.labels, found.lines).shared > 0
-    return Tally(0, 0, 0, int((~touching.any(0)).sum()))
+    return MatchCounts(0, 0, 0, int((~touching.any(0)).sum()))
 
 
 def _levelled(texts: Sequence[Text]) -> tuple[np.ndarray, np.ndarray]:

@@ -9,21 +9,21 @@ from textspot.datasets.formats.tree import Entry
 from textspot.datasets.labels import Label, Sample
 from textspot.errors import UsageError
 from textspot.metrics import characters, detection, recognition
-from textspot.metrics.annotations import Found, Text, Truth
-from textspot.metrics.totals import Measure, Score, Tally, Totals
+from textspot.metrics.annotations import GroundTruth, Prediction, Text
+from textspot.metrics.totals import MatchCounts, Measure, Score, Totals
 from textspot.scene import Scene
 
 Need = Literal["places", "text", "masks", "characters"]
 _NEEDS = {"places": "boxes", "text": "text", "masks": "masks", "characters": "character boxes"}
-Labels = Truth | Sequence[Label]
-Result = Found | Scene | Sequence[Text]
+Labels = GroundTruth | Sequence[Label]
+Result = Prediction | Scene | Sequence[Text]
 
 
 @dataclass(frozen=True)
 class Protocol:
     """`needs` is what the labels must hold. `headline` is the measure to quote; `title` names it."""
 
-    tally: Callable[[Truth, Found], Tally]
+    tally: Callable[[GroundTruth, Prediction], MatchCounts]
     needs: tuple[Need, ...]
     headline: Measure = "hmean"
     title: str = "F"
@@ -36,7 +36,7 @@ class Protocol:
         return unit * getattr(score, self.headline), unit * low, unit * high
 
 
-def _accuracy(tally: Callable[[Truth, Found], Tally]) -> Protocol:
+def _accuracy(tally: Callable[[GroundTruth, Prediction], MatchCounts]) -> Protocol:
     return Protocol(tally, ("text",), "recall", "accuracy")
 
 
@@ -93,10 +93,10 @@ def held_by(images: Iterable[Sample | Entry]) -> set[Need]:
     return held
 
 
-def tally(protocol: str, labels: Labels, result: Result) -> Tally:
+def tally(protocol: str, labels: Labels, result: Result) -> MatchCounts:
     """Score one image. `result` is a `Scene`, or anything with a `polygon` and a `text` for each word."""
-    truth = labels if isinstance(labels, Truth) else Truth(labels)
-    return protocol_named(protocol).tally(truth, Found.of(result))
+    truth = labels if isinstance(labels, GroundTruth) else GroundTruth(labels)
+    return protocol_named(protocol).tally(truth, Prediction.of(result))
 
 
 def score(protocol: str, pairs: Iterable[tuple[Labels, Result]]) -> Score:

@@ -7,61 +7,61 @@ from dataclasses import replace
 from rapidfuzz.distance import Levenshtein
 
 from textspot.datasets.labels import Label
-from textspot.metrics.annotations import Found, Text, Truth
+from textspot.metrics.annotations import GroundTruth, Prediction, Text
 from textspot.metrics.overlap import Overlaps, first_free
-from textspot.metrics.totals import Tally
+from textspot.metrics.totals import MatchCounts
 
 MARKS = "!?.:,*\"()·[]/'"
 # The thesis's 49 classes: letters whose two cases look alike are one class, and 0 is O.
 _MERGED = str.maketrans("cikopsuvwxyz0", "CIKOPSUVWXYZO")
 
 
-def end_to_end(truth: Truth, found: Found) -> Tally:
+def end_to_end(truth: GroundTruth, found: Prediction) -> MatchCounts:
     return _spotted(truth.labels, found.like(truth), _equal_but_for_marks)
 
 
-def word_spotting(truth: Truth, found: Found) -> Tally:
+def word_spotting(truth: GroundTruth, found: Prediction) -> MatchCounts:
     labels = [replace(label, text=_dictionary_word(label.text)) for label in truth.labels]
     return _spotted(labels, found.like(truth), lambda label, result: label.upper() == result.upper())
 
 
-def read(truth: Truth, found: Found) -> Tally:
+def read(truth: GroundTruth, found: Prediction) -> MatchCounts:
     """Words with the right text and IoU > 0.2, which is fair to tools that pad their boxes."""
     overlaps, labels, results = _readable(truth.labels, found.like(truth))
     fits = overlaps.iou > 0.2
     for row, column in zip(*fits.nonzero(), strict=True):
         fits[row, column] = _core(labels[row].text) == _core(results[column].text)
     matches = len(first_free(fits))
-    return Tally(matches, len(labels), matches, len(results))
+    return MatchCounts(matches, len(labels), matches, len(results))
 
 
-def word_accuracy(truth: Truth, found: Found) -> Tally:
+def word_accuracy(truth: GroundTruth, found: Prediction) -> MatchCounts:
     """Letters and digits alone, in either case, as the literature on cropped words compares them."""
     return _accuracy(truth, found, lambda text: re.sub(r"[\W_]", "", text).casefold() or text)
 
 
-def exact_word_accuracy(truth: Truth, found: Found) -> Tally:
+def exact_word_accuracy(truth: GroundTruth, found: Prediction) -> MatchCounts:
     return _accuracy(truth, found, str)
 
 
-def character_accuracy(truth: Truth, found: Found, merged: bool = False) -> Tally:
+def character_accuracy(truth: GroundTruth, found: Prediction, merged: bool = False) -> MatchCounts:
     """One less the edit distance per labelled character; for single characters, the share read right."""
     table = _MERGED if merged else {}
     pairs = [(label.translate(table), result.translate(table)) for label, result in transcripts(truth, found)]
     right = sum(max(len(label) - Levenshtein.distance(label, result), 0) for label, result in pairs)
     total = sum(len(label) for label, _ in pairs)
-    return Tally(right, total, right, total)
+    return MatchCounts(right, total, right, total)
 
 
-def plate_accuracy(truth: Truth, found: Found) -> Tally:
+def plate_accuracy(truth: GroundTruth, found: Prediction) -> MatchCounts:
     """Plates read exactly, among as many of the best results as there are plates. O equals 0."""
     plates = [_plate(label.text) for label in truth.labels if label.text and not label.ignore]
     best = {_plate(line.text) for line in found.lines[: len(plates)]}
     right = sum(plate in best for plate in plates)
-    return Tally(right, len(plates), right, len(plates))
+    return MatchCounts(right, len(plates), right, len(plates))
 
 
-def transcripts(truth: Truth, found: Found) -> list[tuple[str, str]]:
+def transcripts(truth: GroundTruth, found: Prediction) -> list[tuple[str, str]]:
     """Each label's text beside what was read there: all of a crop, or the result with IoU > 0.5."""
     if any(not label.polygon for label in truth.labels):
         whole = " ".join(word.text for word in found.words if word.text)
@@ -78,18 +78,20 @@ def _readable(labels: Sequence[Label], results: Sequence[Text]) -> tuple[Overlap
     return overlaps, [labels[row] for row in rows], [results[column] for column in columns]
 
 
-def _spotted(labels: Sequence[Label], results: Sequence[Text], equal: Callable[[str, str], bool]) -> Tally:
+def _spotted(
+    labels: Sequence[Label], results: Sequence[Text], equal: Callable[[str, str], bool]
+) -> MatchCounts:
     overlaps, labels, results = _readable(labels, results)
     right = sum(
         equal(labels[row].text, results[column].text) for row, column in first_free(overlaps.iou > 0.5)
     )
-    return Tally(right, len(labels), right, len(results))
+    return MatchCounts(right, len(labels), right, len(results))
 
 
-def _accuracy(truth: Truth, found: Found, normal: Callable[[str], str]) -> Tally:
+def _accuracy(truth: GroundTruth, found: Prediction, normal: Callable[[str], str]) -> MatchCounts:
     pairs = transcripts(truth, found)
     right = sum(normal(label) == normal(result) for label, result in pairs)
-    return Tally(right, len(pairs), right, len(pairs))
+    return MatchCounts(right, len(pairs), right, len(pairs))
 
 
 def _equal_but_for_marks(label: str, result: str) -> bool:

@@ -11,10 +11,10 @@ from textspot.datasets.formats.tree import Entry, Role, Tree, without_suffix
 from textspot.errors import InputError, UsageError
 from textspot.io import files
 from textspot.io.inputs import IMAGE_SUFFIXES
-from textspot.metrics.annotations import Found, Truth
+from textspot.metrics.annotations import GroundTruth, Prediction
 from textspot.metrics.overlap import upright_boxes
 from textspot.metrics.protocols import Protocol, check_labels, held_by, protocol_named
-from textspot.metrics.totals import Score, Tally, Totals
+from textspot.metrics.totals import MatchCounts, Score, Totals
 
 _UNTURNED = (
     "without the photos, MSRA-TD500 labels are wrong for any that EXIF turns; put the photos beside them"
@@ -23,7 +23,7 @@ _UNTURNED = (
 
 def score_files(
     labels: files.Location, results: files.Location, protocol: str
-) -> tuple[Score, dict[str, Tally]]:
+) -> tuple[Score, dict[str, MatchCounts]]:
     """The score, and each labelled image's own tally. An image without a result counts as nothing found."""
     rules = protocol_named(protocol)
     try:
@@ -107,7 +107,7 @@ def _endings(path: str) -> list[str]:
     return list(dict.fromkeys(form for ending in endings for form in (ending, without_suffix(ending))))
 
 
-def _tally(rules: Protocol, truth: Entry, result: Entry | None) -> Tally:
+def _tally(rules: Protocol, truth: Entry, result: Entry | None) -> MatchCounts:
     words = result.labels if result else ()
     lines = words if result is None or result.lines is None else result.lines
     true_mask = mask = candidates = None
@@ -120,4 +120,6 @@ def _tally(rules: Protocol, truth: Entry, result: Entry | None) -> Tally:
             raise InputError(result.origin.location, f"its size differs from that of {truth.mask.location}")
     if "characters" in rules.needs:
         candidates = upright_boxes([part for word in words for part in word.chars or [word]])
-    return rules.tally(Truth(truth.labels, truth.kind, true_mask), Found(words, lines, mask, candidates))
+    return rules.tally(
+        GroundTruth(truth.labels, truth.kind, true_mask), Prediction(words, lines, mask, candidates)
+    )

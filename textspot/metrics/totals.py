@@ -14,7 +14,7 @@ Measure = Literal["precision", "recall", "hmean", "results_per_image"]
 MEASURES: tuple[Measure, ...] = ("precision", "recall", "hmean", "results_per_image")
 
 
-class Tally(NamedTuple):
+class MatchCounts(NamedTuple):
     """One image: the credit that its labels earned and their number, and the same for its results."""
 
     recalled: float
@@ -61,7 +61,7 @@ class Totals:
     def __init__(self) -> None:
         self._sums = np.zeros((1 + RESAMPLES, 8))
 
-    def add(self, name: str, tally: Tally) -> None:
+    def add(self, name: str, tally: MatchCounts) -> None:
         self._sums += np.outer(_weights(name), [*tally, tally.precision, tally.recall, tally.hmean, 1])
 
     def score(self, *, averaged: bool = False) -> Score:

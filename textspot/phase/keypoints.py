@@ -15,7 +15,7 @@ _DIRECTION_BINS = 36
 # Lowe's limit on one entry of a unit descriptor, so that no single edge decides a match.
 _MAX_ENTRY = 0.2
 # Corners are ranked against the edges within this many pixels, and this share of those in the whole image.
-_LIGHT_WINDOW, _LIGHT_FLOOR = 41, 0.05
+_INTENSITY_WINDOW, _INTENSITY_FLOOR = 41, 0.05
 
 
 class Features(NamedTuple):
@@ -59,11 +59,11 @@ def luift_points(
     )
     trace = xx + yy
     # Harris's measure grows as contrast to the fourth power, and would crowd the points into the light.
-    light = cv2.blur(trace, (_LIGHT_WINDOW, _LIGHT_WINDOW))
-    light += _LIGHT_FLOOR * light.mean() + 1e-6
+    intensity = cv2.blur(trace, (_INTENSITY_WINDOW, _INTENSITY_WINDOW))
+    intensity += _INTENSITY_FLOOR * intensity.mean() + 1e-6
     # A corner's peak lies just inside it, where congruency is already falling.
     weight = cv2.GaussianBlur(strength, (0, 0), sigma)
-    response = (xx * yy - xy * xy - sensitivity * trace * trace) / light * weight
+    response = (xx * yy - xy * xy - sensitivity * trace * trace) / intensity * weight
     peaks = (
         (response >= cv2.dilate(response, None)) & (response > 0) & (cv2.dilate(strength, None) > threshold)
     )

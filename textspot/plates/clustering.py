@@ -58,7 +58,7 @@ def _distances(some: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 
 def _spread_out(points: np.ndarray, count: int) -> np.ndarray:
-    """First centres without chance: the most central point, then each time the farthest."""
+    """First centres without probability: the most central point, then each time the farthest."""
     chosen = [int(_distances(points, points).sum(1).argmin())]
     while len(chosen) < count and (gaps := _distances(points, points[chosen]).min(1)).any():
         chosen.append(int(gaps.argmax()))

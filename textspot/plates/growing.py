@@ -1,4 +1,4 @@
-"""Growing a plate's light ground from points on its characters, with an automatic threshold."""
+"""Growing a plate's light background from points on its characters, with an automatic threshold."""
 
 import math
 
@@ -14,7 +14,7 @@ MAX_TILT = 35.0
 
 
 def grow(grey: np.ndarray, points: np.ndarray, character_height: float) -> np.ndarray:
-    """Grow at a ladder of thresholds between the ink and the ground, and keep the most plate-like region."""
+    """Grow at a ladder of thresholds between ink and background, and keep the most plate-like region."""
     unit = max(character_height, 6.0)
     centre = points[np.linalg.norm(points[:, None] - points, axis=2).sum(1).argmin()]
     low = np.maximum(centre - unit * np.array([10, 4]), 0).astype(int)
@@ -25,9 +25,9 @@ def grow(grey: np.ndarray, points: np.ndarray, character_height: float) -> np.nd
     for seed in seeds.astype(int).tolist():
         cv2.circle(near_seeds, seed, round(unit / 2), 1, cv2.FILLED)
 
-    # Closing paints over the characters, which may cut the ground in two.
+    # Closing paints over the characters, which may cut the background in two.
     closed = cv2.morphologyEx(window, cv2.MORPH_CLOSE, np.ones((1, 2 * round(unit / 6) + 1), np.uint8))
-    ink, ground = np.percentile(window[near_seeds > 0], [5, 90])
+    ink, background = np.percentile(window[near_seeds > 0], [5, 90])
     reach = unit * np.array([[0.8, 0.0]])
     left, right = np.median(seeds, 0) + 2 * np.vstack([-reach, reach])
     best = geometry.upright_box(
@@ -38,7 +38,7 @@ def grow(grey: np.ndarray, points: np.ndarray, character_height: float) -> np.nd
     )
     best_fit = 0.1
     for image in (window, closed):
-        for threshold in np.linspace(ink, ground, 10)[1:-1]:
+        for threshold in np.linspace(ink, background, 10)[1:-1]:
             region = _region(image > threshold, near_seeds, unit)
             if region is not None and (fit := _fit(*region, seeds, unit)) > best_fit:
                 best, best_fit = region[0], fit

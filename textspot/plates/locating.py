@@ -1,4 +1,4 @@
-"""Locator `text`, and the closer look that both locators end with."""
+"""Locator `text`, and the zoom pass that both locators end with."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,12 +13,12 @@ from textspot.plates.rows import Candidate
 from textspot.protocols import Detector, Reader
 from textspot.scene import Word
 
-# The first look widens the photo by so much, and shrinks it to this size if it is larger.
+# The first pass widens the photo by so much, and shrinks it to this size if it is larger.
 STRETCH, LONGEST_SIDE = 1.35, 4096
-# How many places get a closer look.
+# How many places get a zoom pass.
 PLACES = 6
-# Each closer look: the characters' height in pixels, and how much they are widened.
-LOOKS = ((22, 1.4), (30, 1.2))
+# Each zoom pass: the characters' height in pixels, and how much they are widened.
+ZOOM_PASSES = ((22, 1.4), (30, 1.2))
 
 
 def likely_places(detector: Detector, reader: Reader, rgb: np.ndarray) -> list[Candidate]:
@@ -32,13 +32,13 @@ def likely_places(detector: Detector, reader: Reader, rgb: np.ndarray) -> list[C
     return list(compress(found, kept))[:PLACES]
 
 
-def look_closer(
+def zoom_in(
     detector: Detector, reader: Reader, rgb: np.ndarray, quad: np.ndarray, height: float
 ) -> list[Candidate]:
-    """Each look's best candidate at `quad`, where characters about `height` tall may be part of a plate."""
+    """Each pass's best candidate at `quad`, where characters about `height` tall may be part of a plate."""
     ends = max(1.5, 6.5 - geometry.size_of(quad)[0] / max(height, 1))
     found = []
-    for size, stretch in LOOKS:
+    for size, stretch in ZOOM_PASSES:
         view = CloseUp(rgb, quad, height, size, (ends, 1.8), stretch)
         words = _words(detector, reader, view)
         near = geometry.portion(quad, 0, 1, -0.5, 1.5)

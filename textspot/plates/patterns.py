@@ -15,7 +15,7 @@ _COUNTERPARTS = {
     **{seen: (meant, 0.02) for seen, meant in ("B8", "8B", "S5", "5S", "Z2", "2Z", "G6", "6G", "D0", "Q0")},
     **{seen: (meant, 0.005) for seen, meant in ("A4", "4A", "T7", "7T", "L1")},
 }
-# The chance that a surely read character is a badge or the plate's edge.
+# The probability that a confidently read character is a badge or the plate's edge.
 _STRAY = 0.003
 # A form that fits worse than this is not forced on a plate.
 _LEAST_FIT = 1e-4
@@ -53,7 +53,9 @@ def _as_kind(char: Char, kind: str) -> tuple[float, Char]:
     if _FITS[kind](char.text):
         return 1.0, char
     guesses = [
-        (text, chance / max(char.score, 1e-3)) for text, chance in char.alternatives if _FITS[kind](text)
+        (text, probability / max(char.score, 1e-3))
+        for text, probability in char.alternatives
+        if _FITS[kind](text)
     ]
     text, odds = max([*guesses, _COUNTERPARTS.get(char.text, (char.text, 0.0))], key=lambda guess: guess[1])
     return min(odds, 1.0), replace(char, text=text)

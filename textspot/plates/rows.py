@@ -100,20 +100,20 @@ def _rows(words: Sequence[Word]) -> Iterator[Candidate]:
         alike = [words[index] for index in indices]
         for start in range(len(alike)):
             for end in range(start + 1, min(start + _MOST_WORDS, len(alike)) + 1):
-                before = _chance_apart(alike[start - 1], alike[start], alike[start - 1]) if start else 1
-                after = _chance_apart(alike[end - 1], alike[end], alike[end]) if end < len(alike) else 1
+                before = _probability_apart(alike[start - 1], alike[start], alike[start - 1]) if start else 1
+                after = _probability_apart(alike[end - 1], alike[end], alike[end]) if end < len(alike) else 1
                 if before * after:
                     yield Candidate((tuple(alike[start:end]),), before * after)
 
 
-def _chance_apart(first: Word, second: Word, left_out: Word) -> float:
+def _probability_apart(first: Word, second: Word, left_out: Word) -> float:
     """A sticker may stand in line with a plate, and its frame may pass for a word."""
     is_far = math.dist(first.polygon[1], second.polygon[0]) > _WIDE_GAP * geometry.size_of(first.polygon)[1]
     return 0.5 if is_far or left_out.score <= 0.5 else 0.0
 
 
 def _may_be_half(words: Sequence[Word]) -> bool:
-    """Ornaments and small print above a registration are read too, but not surely."""
+    """Ornaments and small print above a registration are read too, but not confidently."""
     scores = [char.score for word in words for char in word.each_char() if char.text.isalnum()]
     return 1 <= len(scores) <= 7 and min(scores) > 0.4 and fmean(scores) > 0.8
 

@@ -16,9 +16,9 @@ from textspot.models import Model
 from textspot.plates import patterns as forms
 from textspot.plates import rows, sift
 from textspot.plates.clustering import CLUSTERINGS
-from textspot.plates.locating import likely_places, look_closer
+from textspot.plates.locating import likely_places, zoom_in
 from textspot.plates.outline import outline
-from textspot.plates.registration import certainty, read_registration, without_badges
+from textspot.plates.registration import confidence, read_registration, without_badges
 from textspot.plates.rows import Candidate
 from textspot.protocols import Detector, Reader, SupportsHighRecall
 from textspot.scene import Char, Line, Scene, Word, as_polygon
@@ -27,9 +27,9 @@ from textspot.spotter import Spotter
 LOCATORS = ("text", "sift")
 # Raise it whenever results change, so that stores redo them.
 VERSION = 1
-# A place gets a closer look if its likeness is this share of the best plate's score.
-WORTH_A_LOOK = 0.1
-# A look has a vote if its likeness is this share of the best look's.
+# A place gets a zoom pass if its likeness is this share of the best plate's score.
+MIN_ZOOM_LIKENESS = 0.1
+# A pass has a vote if its likeness is this share of the best pass's.
 AGREEMENT = 0.45
 LEAST_SCORE, LEAST_OTHER_SCORE = 0.03, 0.4
 
@@ -70,48 +70,51 @@ class PlateSpotter(ImageReader):
             region = whole if cropped else sift.locate(rgb, self.clustering)
             if region is None:
                 return ()
-            looks = look_closer(detector, reader, rgb, region, 0.55 * geometry.size_of(region)[1])
-            return (self._plate(rgb, looks, region),)
+            passes = zoom_in(detector, reader, rgb, region, 0.55 * geometry.size_of(region)[1])
+            return (self._plate(rgb, passes, region),)
         plates: list[Line] = []
         for place in likely_places(detector, reader, rgb):
-            if plates and place.likeness < WORTH_A_LOOK * plates[0].score:
+            if plates and place.likeness < MIN_ZOOM_LIKENESS * plates[0].score:
                 break
-            looks = [place, *look_closer(detector, reader, rgb, place.quad, place.height)]
+            passes = [place, *zoom_in(detector, reader, rgb, place.quad, place.height)]
             to_beat = min(plates[0].score, LEAST_OTHER_SCORE) if plates else LEAST_SCORE
-            if self.patterns or max(look.likeness for look in looks) >= to_beat:
-                plates = sorted([*plates, self._plate(rgb, looks)], key=lambda plate: -plate.score)
+            if self.patterns or max(found.likeness for found in passes) >= to_beat:
+                plates = sorted([*plates, self._plate(rgb, passes)], key=lambda plate: -plate.score)
         return tuple(_suppress(plates))
 
     def _detector(self) -> Detector:
         detector = self.spotter.detector
         return detector.high_recall() if isinstance(detector, SupportsHighRecall) else detector
 
-    def _plate(self, rgb: np.ndarray, looks: list[Candidate], region: np.ndarray | None = None) -> Line:
+    def _plate(self, rgb: np.ndarray, passes: list[Candidate], region: np.ndarray | None = None) -> Line:
         """`region` is the plate's outline, if that is known."""
-        looks = sorted(looks, key=lambda look: -look.likeness)
-        looks = [look for look in looks if look.likeness >= AGREEMENT * looks[0].likeness]
-        read = read_registration(self.spotter.reader, rgb, looks)
+        passes = sorted(passes, key=lambda found: -found.likeness)
+        passes = [found for found in passes if found.likeness >= AGREEMENT * passes[0].likeness]
+        read = read_registration(self.spotter.reader, rgb, passes)
         fit, chars = forms.conform(read, self.patterns)
         if not fit:
             chars = without_badges(read)
         text, raw = ("".join(char.text for char in each) for each in (chars, read))
-        score = self._score(looks, chars, fit)
+        score = self._score(passes, chars, fit)
         if region is None:
-            alike = [look for look in looks if len(look.rows) == len(looks[0].rows)]
-            quad, height = np.median([look.quad for look in alike], 0), median(look.height for look in alike)
+            alike = [found for found in passes if len(found.rows) == len(passes[0].rows)]
+            quad, height = (
+                np.median([found.quad for found in alike], 0),
+                median(found.height for found in alike),
+            )
             region, edges = outline(rgb, quad, height)
             score *= 0.4 + 0.6 * edges
         word = Word(text=text, raw=raw, polygon=as_polygon(region), score=score, chars=chars)
         angle = round(geometry.angle_of(region), 1) + 0.0
         return Line(text=text, polygon=word.polygon, score=score, angle=angle, words=(word,))
 
-    def _score(self, looks: list[Candidate], chars: Sequence[Char], fit: float) -> float:
-        # The looks saw the marks and small letters that give away a date or a name.
-        likeness = float(np.mean([look.likeness for look in looks])) if looks else 0.0
+    def _score(self, passes: list[Candidate], chars: Sequence[Char], fit: float) -> float:
+        # The passes saw the marks and small letters that give away a date or a name.
+        likeness = float(np.mean([found.likeness for found in passes])) if passes else 0.0
         if not chars:
             return min(likeness, 0.1)
         likeness = max(likeness, 0.9 * fit) * (0.3 if self.patterns and not fit else 1)
-        return likeness * float(np.mean([certainty(char) for char in chars]))
+        return likeness * float(np.mean([confidence(char) for char in chars]))
 
 
 def _suppress(plates: list[Line]) -> Iterator[Line]:

@@ -1,4 +1,4 @@
-"""A word turned upright, scaled, desheared and parted into ink and ground (Diaz-Escobar 2019, §6.3.1)."""
+"""A word turned upright, scaled, desheared and parted into ink and background (Diaz-Escobar 2019, §6.3.1)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ TEXT_HEIGHT = 32
 MARGIN = 8
 _MAX_WIDTH = 200 * TEXT_HEIGHT
 _SHEARS = np.arange(-6, 9) / 16
-# Wider than any stroke, so that closing with it leaves the ground and its shadows.
+# Wider than any stroke, so that closing with it leaves the background and its shadows.
 _WIDEST_STROKE = np.ones((21, 21), np.uint8)
 _NEIGHBOURHOOD = np.ones((1, 25), np.uint8)
 # No letter has less than this share of its word's strongest contrast.
@@ -60,12 +60,14 @@ def cut_strip(
 
 def unshade(strip: Strip) -> Strip | None:
     """The strip divided by its own lighting, or None if that is even already."""
-    ground = cv2.morphologyEx(strip.grey, cv2.MORPH_CLOSE, _WIDEST_STROKE, borderType=cv2.BORDER_REPLICATE)
-    light = np.abs(ground) + 2
-    dim, bright = np.percentile(light[MARGIN:-MARGIN:4, MARGIN:-MARGIN], (5, 95))
+    background = cv2.morphologyEx(
+        strip.grey, cv2.MORPH_CLOSE, _WIDEST_STROKE, borderType=cv2.BORDER_REPLICATE
+    )
+    intensity = np.abs(background) + 2
+    dim, bright = np.percentile(intensity[MARGIN:-MARGIN:4, MARGIN:-MARGIN], (5, 95))
     if bright < _UNEVEN * dim:
         return None
-    grey = (strip.grey - ground) * (np.float32(bright) / light)
+    grey = (strip.grey - background) * (np.float32(bright) / intensity)
     return Strip(grey, _ink(grey), strip.to_image)
 
 
@@ -130,21 +132,21 @@ def _ink_is_light(grey: np.ndarray, ink_points: np.ndarray) -> bool:
     if len(ink_points):
         x, y = np.clip(ink_points, 0, np.array(grey.shape[::-1]) - 1).T
         return bool(grey[y, x].mean() > inside.mean())
-    # The ground runs along the word's top and bottom edges, and it usually covers more than the ink.
+    # The background runs along the word's top and bottom edges, and it usually covers more than the ink.
     edge = grey[[MARGIN - 2, MARGIN - 1, -MARGIN, 1 - MARGIN], MARGIN:-MARGIN]
     ends = grey[MARGIN:-MARGIN, [MARGIN - 2, MARGIN - 1, -MARGIN, 1 - MARGIN]]
-    ground = np.median(np.concatenate([edge.ravel(), ends.ravel()]))
-    return bool(2 * inside.mean() > ground + np.median(inside))
+    background = np.median(np.concatenate([edge.ravel(), ends.ravel()]))
+    return bool(2 * inside.mean() > background + np.median(inside))
 
 
 def _blank_outside(grey: np.ndarray, picture: np.ndarray) -> None:
-    """Past the picture's edge there is only ground, however the letters that touch it would go on."""
+    """Past the picture's edge there is only background, however the letters that touch it would go on."""
     seen = np.zeros(grey.shape, np.uint8)
     cv2.fillConvexPoly(seen, np.rint(16 * (picture - 0.5)).clip(-1e8, 1e8).astype(np.int32), 1, shift=4)
-    ground = cv2.blur(cv2.dilate(grey, _WIDEST_STROKE), (9, 9))
+    background = cv2.blur(cv2.dilate(grey, _WIDEST_STROKE), (9, 9))
     inside = grey[MARGIN:-MARGIN, MARGIN:-MARGIN]
-    # The brightest pixel near by is a little brighter than the ground.
-    np.maximum(grey, ground - 0.6 * inside.std(), out=grey, where=seen == 0)
+    # The brightest pixel near by is a little brighter than the background.
+    np.maximum(grey, background - 0.6 * inside.std(), out=grey, where=seen == 0)
 
 
 def _ink(grey: np.ndarray) -> np.ndarray:

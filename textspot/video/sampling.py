@@ -72,7 +72,7 @@ def samples_until_fault(
     def read(frame: _Chosen) -> Record:
         sample: Record = {"start": frame.start, "end": frame.end}
         if frame.rgb is not None:
-            sample["lines"] = [_sighting(line) for line in spotter.read_lines(frame.rgb)]
+            sample["lines"] = [_detection(line) for line in spotter.read_lines(frame.rgb)]
         return sample
 
     lines: list[Record] = []
@@ -99,11 +99,11 @@ def _choose(every_frame: Iterator[Frame], rate: float) -> Iterator[_Chosen]:
             yield _Chosen(frame.start, frame.end, frame.rgb())
 
 
-def _sighting(line: Line) -> Record:
-    """`sureness` has a score for each character of the text."""
-    sureness: list[float] = []
+def _detection(line: Line) -> Record:
+    """Stores name the characters' confidences `sureness`."""
+    confidences: list[float] = []
     for word in line.words:
         if word.text:
-            sureness += [0.5] * bool(sureness) + [round(char.score, 2) for char in word.each_char()]
+            confidences += [0.5] * bool(confidences) + [round(char.score, 2) for char in word.each_char()]
     polygon = [list(point) for point in line.polygon]
-    return {"text": line.text, "polygon": polygon, "score": line.score, "sureness": sureness}
+    return {"text": line.text, "polygon": polygon, "score": line.score, "sureness": confidences}

@@ -27,7 +27,7 @@ def join(name: str, samples: Iterable[Record]) -> Iterator[Record]:
     with closing(_Queue(name)) as queue:
         for lines, start, end in _spans(sound()):
             queue.add(tracker.see(lines, start, end))
-            yield from queue.before(min((trail.start for trail in tracker.trails), default=end))
+            yield from queue.before(min((tracklet.start for tracklet in tracker.tracklets), default=end))
         queue.add(tracker.finish())
         yield from queue.before(math.inf)
     if faults:

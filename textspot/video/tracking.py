@@ -1,4 +1,4 @@
-"""Which trail each line of a sample continues, judged by where it is and what it says."""
+"""Which tracklet each line of a sample continues, judged by where it is and what it says."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,10 +8,10 @@ from rapidfuzz import fuzz, utils
 
 from textspot import geometry
 from textspot.scene import Record, as_polygon
-from textspot.video.tracks import Track, Trail
-from textspot.video.voting import Run
+from textspot.video.tracks import Track, Tracklet
+from textspot.video.voting import Observation
 
-# A trail ends when it has been missing from this many samples, and for this many seconds.
+# A tracklet ends when it has been missing from this many samples, and for this many seconds.
 MISSES, PATIENCE = 2, 0.7
 # How far text can move from where it was expected, in its own heights a second.
 SPEED = 25.0
@@ -22,70 +22,76 @@ MAX_GROWTH = 2.0
 
 class Tracker:
     def __init__(self) -> None:
-        self.trails: list[Trail] = []
-        self._misses: dict[Trail, int] = {}
+        self.tracklets: list[Tracklet] = []
+        self._misses: dict[Tracklet, int] = {}
 
     def see(self, lines: Sequence[Record], start: float, end: float) -> list[Track]:
         """Take the lines that were on screen from `start` to `end`, and give the tracks that are over."""
-        runs = [_run(line, start, end) for line in lines]
-        claims = self._claims(runs, start)
-        for trail, indices in claims.items():
-            trail.extend(_as_one([runs[index] for index in indices]), start)
+        observations = [_observation(line, start, end) for line in lines]
+        claims = self._claims(observations, start)
+        for tracklet, indices in claims.items():
+            tracklet.extend(_as_one([observations[index] for index in indices]), start)
         over: list[Track] = []
         alive = []
-        for trail in self.trails:
-            misses = 0 if trail in claims else self._misses.get(trail, 0) + 1
-            self._misses[trail] = misses
-            is_fragment = misses and any(_is_fragment_of(trail, other) for other in claims)
-            if is_fragment or (misses and _has_lapsed(trail, misses, end)):
-                over += [] if is_fragment else trail.finish()
-                del self._misses[trail]
+        for tracklet in self.tracklets:
+            misses = 0 if tracklet in claims else self._misses.get(tracklet, 0) + 1
+            self._misses[tracklet] = misses
+            is_fragment = misses and any(_is_fragment_of(tracklet, other) for other in claims)
+            if is_fragment or (misses and _has_lapsed(tracklet, misses, end)):
+                over += [] if is_fragment else tracklet.finish()
+                del self._misses[tracklet]
             else:
-                over += trail.settle()
-                alive.append(trail)
+                over += tracklet.settle()
+                alive.append(tracklet)
         claimed = {index for indices in claims.values() for index in indices}
-        self.trails = alive + [Trail(run, start) for index, run in enumerate(runs) if index not in claimed]
+        self.tracklets = alive + [
+            Tracklet(observation, start)
+            for index, observation in enumerate(observations)
+            if index not in claimed
+        ]
         return over
 
     def finish(self) -> list[Track]:
-        return [track for trail in self.trails for track in trail.finish()]
+        return [track for tracklet in self.tracklets for track in tracklet.finish()]
 
-    def _claims(self, runs: list[Run], time: float) -> dict[Trail, list[int]]:
-        """Best pairs first. A trail takes a further line only if that is another piece of its own."""
-        if not runs or not self.trails:
+    def _claims(self, observations: list[Observation], time: float) -> dict[Tracklet, list[int]]:
+        """Best pairs first. A tracklet takes a further line only if that is another piece of its own."""
+        if not observations or not self.tracklets:
             return {}
-        quads = np.array([run.polygon for run in runs])
-        heights = np.array([run.height for run in runs])
+        quads = np.array([observation.polygon for observation in observations])
+        heights = np.array([observation.height for observation in observations])
         pairs = []
-        for order, trail in enumerate(self.trails):
-            expected = trail.expected_quad(time)
+        for order, tracklet in enumerate(self.tracklets):
+            expected = tracklet.expected_quad(time)
             height = max(geometry.size_of(expected)[1], 1)
             covers, distances = _overlaps(expected, quads)
-            reach = SPEED * min(time - trail.seen_at, 0.6) * height
+            reach = SPEED * min(time - tracklet.seen_at, 0.6) * height
             is_sized = (heights < MAX_GROWTH * height) & (height < MAX_GROWTH * heights)
             for index in np.flatnonzero(is_sized & (distances < reach)).tolist():
                 cover = covers[index]
-                if fit := _fit(trail, runs[index], cover, distances[index] / reach):
+                if fit := _fit(tracklet, observations[index], cover, distances[index] / reach):
                     pairs.append((-fit, order, index, cover.max() > 0.5))
-        claims: dict[Trail, list[int]] = defaultdict(list)
+        claims: dict[Tracklet, list[int]] = defaultdict(list)
         taken = set()
         for _, order, index, is_in_place in sorted(pairs):
-            held = claims[self.trails[order]]
+            held = claims[self.tracklets[order]]
             is_beside = is_in_place and all(_are_side_by_side(quads[index], quads[other]) for other in held)
             if index not in taken and (not held or is_beside):
                 held.append(index)
                 taken.add(index)
-        return {trail: indices for trail, indices in claims.items() if indices}
+        return {tracklet: indices for tracklet, indices in claims.items() if indices}
 
 
-def _run(line: Record, start: float, end: float) -> Run:
+def _observation(line: Record, start: float, end: float) -> Observation:
     text, score, polygon = line["text"], line["score"], as_polygon(line["polygon"])
-    sureness = np.array(line["sureness"] if len(line["sureness"]) == len(text) else [score] * len(text))
+    confidences = np.array(line["sureness"] if len(line["sureness"]) == len(text) else [score] * len(text))
     count = min(5 * (end - start), 10) + 1e-6
-    return Run(text, sureness, score, count, start, end, polygon, max(geometry.size_of(polygon)[1], 1))
+    return Observation(
+        text, confidences, score, count, start, end, polygon, max(geometry.size_of(polygon)[1], 1)
+    )
 
 
-def _as_one(pieces: list[Run]) -> Run:
+def _as_one(pieces: list[Observation]) -> Observation:
     if len(pieces) == 1:
         return pieces[0]
     quads = np.array([piece.polygon for piece in pieces])
@@ -95,9 +101,9 @@ def _as_one(pieces: list[Run]) -> Run:
         "text": " ".join(piece.text for piece in read),
         "polygon": geometry.enclose(quads, along),
         "score": float(np.mean([piece.score for piece in pieces])),
-        "sureness": [score for piece in read for score in (0.5, *piece.sureness)][1:],
+        "sureness": [score for piece in read for score in (0.5, *piece.confidences)][1:],
     }
-    return _run(line, pieces[0].start, pieces[0].end)
+    return _observation(line, pieces[0].start, pieces[0].end)
 
 
 def _overlaps(quad: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -113,22 +119,30 @@ def _overlaps(quad: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndar
     return covers, np.hypot(*np.maximum(-common, 0).T)
 
 
-def _fit(trail: Trail, run: Run, cover: np.ndarray, distance: float) -> float:
-    """Above 0 if the run may continue the trail, and higher the likelier that is."""
-    texts = trail.recent_texts()
+def _fit(tracklet: Tracklet, observation: Observation, cover: np.ndarray, distance: float) -> float:
+    """Above 0 if the observation may continue the tracklet, and higher the likelier that is."""
+    texts = tracklet.recent_texts()
     alike = (
-        max((fuzz.ratio(run.text, text, processor=_plain) for text in texts), default=0) if run.text else 0
+        max((fuzz.ratio(observation.text, text, processor=_plain) for text in texts), default=0)
+        if observation.text
+        else 0
     )
-    is_settled = trail.sightings >= 3 and not trail.has_moved and np.hypot(*trail.velocity) < run.height
+    is_settled = (
+        tracklet.detections >= 3
+        and not tracklet.has_moved
+        and np.hypot(*tracklet.velocity) < observation.height
+    )
     if cover.max() > 0.5:
-        is_unclear = not texts or not run.text or min(run.score, trail.runs[-1].score) < 0.6
-        is_piece = cover.min() < 0.8 and any(_holds(run.text, text) for text in texts)
+        is_unclear = (
+            not texts or not observation.text or min(observation.score, tracklet.observations[-1].score) < 0.6
+        )
+        is_piece = cover.min() < 0.8 and any(_holds(observation.text, text) for text in texts)
         fits = alike >= ALIKE_IN_PLACE or is_piece or (is_unclear and cover.min() > 0.5)
     elif is_settled:
         fits = alike == 100 and distance < 0.3
     else:
         fits = alike >= ALIKE_ELSEWHERE or (cover.max() > 0.1 and alike >= ALIKE_IN_PLACE)
-    return fits * (1 + alike / 100 + cover.min() - distance / 2 + min(trail.sightings, 5) / 50)
+    return fits * (1 + alike / 100 + cover.min() - distance / 2 + min(tracklet.detections, 5) / 50)
 
 
 def _plain(text: str) -> str:
@@ -145,15 +159,17 @@ def _are_side_by_side(one: np.ndarray, other: np.ndarray) -> bool:
     return across < height / 2 and along > 0.45 * (length + other_length)
 
 
-def _has_lapsed(trail: Trail, misses: int, now: float) -> bool:
-    missing_for = now - trail.runs[-1].end
+def _has_lapsed(tracklet: Tracklet, misses: int, now: float) -> bool:
+    missing_for = now - tracklet.observations[-1].end
     return missing_for > PATIENCE and (misses >= MISSES or missing_for > 2 * PATIENCE)
 
 
-def _is_fragment_of(trail: Trail, whole: Trail) -> bool:
-    """A line that was at first found in pieces has left a trail for each."""
-    is_no_older = trail.start >= whole.start - 0.5
-    if not is_no_older or not _holds(trail.runs[-1].text, whole.runs[-1].text):
+def _is_fragment_of(tracklet: Tracklet, whole: Tracklet) -> bool:
+    """A line that was at first found in pieces has left a tracklet for each."""
+    is_no_older = tracklet.start >= whole.start - 0.5
+    if not is_no_older or not _holds(tracklet.observations[-1].text, whole.observations[-1].text):
         return False
-    share_of_trail, share_of_whole = _overlaps(trail.expected_quad(whole.seen_at), whole.quad[None])[0][0]
-    return share_of_trail > 0.6 and share_of_whole < 0.8
+    share_of_tracklet, share_of_whole = _overlaps(tracklet.expected_quad(whole.seen_at), whole.quad[None])[0][
+        0
+    ]
+    return share_of_tracklet > 0.6 and share_of_whole < 0.8

@@ -1,4 +1,4 @@
-"""One piece of text in a video, and the trail of sightings that it is made from."""
+"""One piece of text in a video, and the tracklet of detections that it is made from."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -10,9 +10,9 @@ from rapidfuzz.distance import Levenshtein
 from textspot.geometry import Polygon
 from textspot.scene import Record, as_polygon
 from textspot.video import voting
-from textspot.video.voting import Run
+from textspot.video.voting import Observation
 
-# A trail's older runs are settled when it has this many, which bounds its memory.
+# A tracklet's older observations are settled when it has this many, which bounds its memory.
 _MOST_RUNS = 32
 # A text that gives way to a similar one for less than this many seconds, and comes back, was misread.
 _LAPSE = 3.0
@@ -42,58 +42,62 @@ class Track:
         return cls(**{**record, "polygon": as_polygon(record["polygon"])})
 
 
-class Trail:
-    """The sightings of one thing that bears text. A clock is one trail and many tracks."""
+class Tracklet:
+    """The detections of one thing that bears text. A clock is one tracklet and many tracks."""
 
-    def __init__(self, first: Run, time: float) -> None:
-        self.runs = [first]
+    def __init__(self, first: Observation, time: float) -> None:
+        self.observations = [first]
         self.quad = np.array(first.polygon)
         self.velocity = np.zeros(2)
         self.seen_at = time
-        self.sightings = 1
+        self.detections = 1
         self._first_quad = self.quad
         self.has_moved = False
 
     @property
     def start(self) -> float:
-        return self.runs[0].start
+        return self.observations[0].start
 
     def recent_texts(self) -> list[str]:
-        return [run.text for run in self.runs[-3:] if run.text]
+        return [observation.text for observation in self.observations[-3:] if observation.text]
 
     def expected_quad(self, time: float) -> np.ndarray:
         return self.quad + self.velocity * (time - self.seen_at)
 
-    def extend(self, run: Run, time: float) -> None:
-        quad = np.array(run.polygon)
+    def extend(self, observation: Observation, time: float) -> None:
+        quad = np.array(observation.polygon)
         step = _shift(self.quad, quad) / max(time - self.seen_at, 1e-3)
-        self.velocity = step if self.sightings == 1 else (self.velocity + step) / 2
-        self.has_moved = self.has_moved or bool(np.hypot(*_shift(self._first_quad, quad)) > run.height)
+        self.velocity = step if self.detections == 1 else (self.velocity + step) / 2
+        self.has_moved = self.has_moved or bool(
+            np.hypot(*_shift(self._first_quad, quad)) > observation.height
+        )
         self.quad, self.seen_at = quad, time
-        self.sightings += 1
-        if run.text == self.runs[-1].text:
-            self.runs[-1].absorb(run)
+        self.detections += 1
+        if observation.text == self.observations[-1].text:
+            self.observations[-1].absorb(observation)
         else:
-            self.runs.append(run)
+            self.observations.append(observation)
 
     def settle(self) -> list[Track]:
-        """Give up the tracks that later sightings can no longer change."""
-        if len(self.runs) < _MOST_RUNS:
+        """Give up the tracks that later detections can no longer change."""
+        if len(self.observations) < _MOST_RUNS:
             return []
         spells = self._spells()
         done, spells = spells[:-2], spells[-2:]
         if len(spells) == 2 and (len(spells[1]) > _MOST_RUNS // 2 or _length(spells[1]) > _LAPSE):
             done, spells = [*done, spells[0]], spells[1:]
-        self.runs = [run for spell in spells for run in [*_condensed(spell[:-4]), *spell[-4:]]]
+        self.observations = [
+            observation for spell in spells for observation in [*_condensed(spell[:-4]), *spell[-4:]]
+        ]
         return _tracks(done)
 
     def finish(self) -> list[Track]:
         return _tracks(self._spells())
 
-    def _spells(self) -> list[list[Run]]:
-        spells: list[list[Run]] = []
+    def _spells(self) -> list[list[Observation]]:
+        spells: list[list[Observation]] = []
         texts: list[str] = []
-        for spell in voting.spells(self.runs, _MOVING_CHANGE if self.has_moved else voting.CHANGE):
+        for spell in voting.spells(self.observations, _MOVING_CHANGE if self.has_moved else voting.CHANGE):
             text = voting.consensus(spell)
             if texts[-2:-1] == [text] and _is_lapse(spells[-1], texts[-1], text):
                 spell = spells.pop() + spell
@@ -112,11 +116,11 @@ def _shift(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     return min((moves[0] + moves[3]) / 2, moves.mean(0), (moves[1] + moves[2]) / 2, key=np.linalg.norm)
 
 
-def _length(spell: list[Run]) -> float:
-    return max(run.end for run in spell) - spell[0].start
+def _length(spell: list[Observation]) -> float:
+    return max(observation.end for observation in spell) - spell[0].start
 
 
-def _is_lapse(spell: list[Run], misread: str, text: str) -> bool:
+def _is_lapse(spell: list[Observation], misread: str, text: str) -> bool:
     """A score or a speed may well go back to what it was."""
     edits = Levenshtein.editops(misread, text)
     is_other_number = any(
@@ -127,22 +131,27 @@ def _is_lapse(spell: list[Run], misread: str, text: str) -> bool:
     return _length(spell) < _LAPSE and is_alike and not is_other_number
 
 
-def _condensed(runs: list[Run]) -> list[Run]:
+def _condensed(observations: list[Observation]) -> list[Observation]:
     """The weightiest readings, over the same time."""
-    if not runs:
+    if not observations:
         return []
-    kept = sorted(voting.pooled(runs), key=lambda run: -run.count * run.score)[:6]
-    kept[0].start, kept[0].end = runs[0].start, max(run.end for run in runs)
-    return [replace(run, is_tied=index > 0) for index, run in enumerate(kept)]
+    kept = sorted(
+        voting.pooled(observations), key=lambda observation: -observation.count * observation.score
+    )[:6]
+    kept[0].start, kept[0].end = observations[0].start, max(observation.end for observation in observations)
+    return [replace(observation, is_tied=index > 0) for index, observation in enumerate(kept)]
 
 
-def _tracks(spells: list[list[Run]]) -> list[Track]:
+def _tracks(spells: list[list[Observation]]) -> list[Track]:
     tracks = []
     for spell in spells:
-        text, count = voting.consensus(spell), sum(run.count for run in spell)
-        best = max(voting.pooled(spell), key=lambda run: (run.text == text, run.count * run.score))
+        text, count = voting.consensus(spell), sum(observation.count for observation in spell)
+        best = max(
+            voting.pooled(spell),
+            key=lambda observation: (observation.text == text, observation.count * observation.score),
+        )
         if _is_believed(text, count, best.score):
-            start, end = round(spell[0].start, 3), round(max(run.end for run in spell), 3)
+            start, end = round(spell[0].start, 3), round(max(observation.end for observation in spell), 3)
             tracks.append(
                 Track(text=text, start=start, end=end, score=round(best.score, 4), polygon=best.polygon)
             )

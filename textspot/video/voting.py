@@ -15,7 +15,7 @@ from rapidfuzz.distance import Levenshtein
 from textspot.geometry import Polygon
 from textspot.recognise.homoglyphs import homoglyphs
 
-# The cost of saying that the text changed. Two sure samples with another digit outweigh it.
+# The cost of saying that the text changed. Two confident samples with another digit outweigh it.
 CHANGE = 7.0
 # The most that one character can count against a text. Digits change far more often than letters.
 DIGIT, LETTER = 4.0, 2.0
@@ -26,11 +26,11 @@ SLIGHT = 0.2
 
 
 @dataclass
-class Run:
-    """Samples that read the same. `count` is in fifths of a second, and `sureness` and `score` are means."""
+class Observation:
+    """Samples that read the same. `count` is in fifths of a second, and the other figures are means."""
 
     text: str
-    sureness: np.ndarray
+    confidences: np.ndarray
     score: float
     count: float
     start: float
@@ -38,12 +38,12 @@ class Run:
     polygon: Polygon
     # Of the text where it was largest, which is where `polygon` lies. Far text is misread.
     height: float
-    # Whether it is known to say the same as the run before it.
+    # Whether it is known to say the same as the observation before it.
     is_tied: bool = False
 
-    def absorb(self, other: "Run") -> None:
+    def absorb(self, other: "Observation") -> None:
         share = other.count / (self.count + other.count)
-        self.sureness = self.sureness + share * (other.sureness - self.sureness)
+        self.confidences = self.confidences + share * (other.confidences - self.confidences)
         self.score += share * (other.score - self.score)
         self.count += other.count
         self.start, self.end = min(self.start, other.start), max(self.end, other.end)
@@ -51,16 +51,16 @@ class Run:
             self.polygon, self.height = other.polygon, other.height
 
 
-def mismatch(run: Run, text: str) -> float:
-    """The cost of one of the run's readings, if the screen said `text`."""
+def mismatch(observation: Observation, text: str) -> float:
+    """The cost of one of the observation's readings, if the screen said `text`."""
     cost = 0.0
-    for kind, start, end, other_start, other_end in Levenshtein.opcodes(run.text, text).as_list():
+    for kind, start, end, other_start, other_end in Levenshtein.opcodes(observation.text, text).as_list():
         meant = text[other_start:other_end]
         if kind == "insert":
             cost += min(STRETCH, sum(MISSED if char.isalnum() else SLIGHT for char in meant))
         elif kind != "equal":
             for index in range(start, end):
-                seen, other = run.text[index], meant[index - start : index - start + 1]
+                seen, other = observation.text[index], meant[index - start : index - start + 1]
                 if (
                     not seen.isalnum()
                     or seen.lower() == other.lower()
@@ -69,70 +69,78 @@ def mismatch(run: Run, text: str) -> float:
                     cost += SLIGHT
                 else:
                     limit = DIGIT if seen.isdigit() and other.isdigit() else LETTER
-                    cost += min(limit, -math.log(1.001 - min(run.sureness[index], 1)))
+                    cost += min(limit, -math.log(1.001 - min(observation.confidences[index], 1)))
     return cost
 
 
-def spells(runs: Sequence[Run], change: float = CHANGE) -> list[list[Run]]:
-    """Cut runs, in time order, where the text really changed: the cheapest path through the readings."""
-    texts = list(dict.fromkeys(run.text for run in runs if run.text))
+def spells(observations: Sequence[Observation], change: float = CHANGE) -> list[list[Observation]]:
+    """Cut observations, in time order, where the text really changed: the cheapest path through them."""
+    texts = list(dict.fromkeys(observation.text for observation in observations if observation.text))
     if len(texts) < 2:
-        return [list(runs)]
+        return [list(observations)]
     totals = np.zeros(len(texts))
     came_from = []
-    for run in runs:
+    for observation in observations:
         leader = int(totals.argmin())
-        changed = math.inf if run.is_tied else totals[leader] + change
+        changed = math.inf if observation.is_tied else totals[leader] + change
         came_from.append(np.where(totals <= changed, np.arange(len(texts)), leader))
         totals = np.minimum(totals, changed)
-        if run.text:
-            totals += run.count * np.array([mismatch(run, text) for text in texts])
+        if observation.text:
+            totals += observation.count * np.array([mismatch(observation, text) for text in texts])
     path = [int(totals.argmin())]
     for sources in came_from[:0:-1]:
         path.append(int(sources[path[-1]]))
-    steps = groupby(zip(reversed(path), runs, strict=True), key=lambda step: step[0])
-    return [[run for _, run in spell] for _, spell in steps]
+    steps = groupby(zip(reversed(path), observations, strict=True), key=lambda step: step[0])
+    return [[observation for _, observation in spell] for _, spell in steps]
 
 
-def consensus(runs: Sequence[Run]) -> str:
+def consensus(observations: Sequence[Observation]) -> str:
     """Vote on each character of the most central reading, so the result can beat every single one."""
-    read = pooled([run for run in runs if run.text])
+    read = pooled([observation for observation in observations if observation.text])
     if len(read) < 2:
         return read[0].text if read else ""
-    tallest = max(run.height for run in read) or 1
-    weights = [run.count * (run.height / tallest) ** 2 for run in read]
-    pivot = min(read, key=lambda one: np.dot(weights, [mismatch(run, one.text) for run in read])).text
+    tallest = max(observation.height for observation in read) or 1
+    weights = [observation.count * (observation.height / tallest) ** 2 for observation in read]
+    pivot = min(
+        read, key=lambda one: np.dot(weights, [mismatch(observation, one.text) for observation in read])
+    ).text
     # Even places are the gaps between the pivot's characters, and odd places the characters.
     ballots: dict[int, dict[str, float]] = defaultdict(Counter)  # type: ignore[arg-type]
-    for run, weight in zip(read, weights, strict=True):
-        for place, (choice, sureness) in _choices(run, pivot).items():
-            ballots[place][choice] += weight * sureness**2
+    for observation, weight in zip(read, weights, strict=True):
+        for place, (choice, confidences) in _choices(observation, pivot).items():
+            ballots[place][choice] += weight * confidences**2
     winners = (max(ballots[place], key=ballots[place].__getitem__) for place in sorted(ballots))
     return " ".join("".join(winners).split())
 
 
-def pooled(runs: Sequence[Run]) -> list[Run]:
+def pooled(observations: Sequence[Observation]) -> list[Observation]:
     """One run for each distinct reading."""
-    by_text: dict[str, Run] = {}
-    for run in runs:
-        if run.text in by_text:
-            by_text[run.text].absorb(run)
+    by_text: dict[str, Observation] = {}
+    for observation in observations:
+        if observation.text in by_text:
+            by_text[observation.text].absorb(observation)
         else:
-            by_text[run.text] = replace(run)
+            by_text[observation.text] = replace(observation)
     return list(by_text.values())
 
 
-def _choices(run: Run, pivot: str) -> dict[int, tuple[str, float]]:
-    usual = float(run.sureness.mean())
+def _choices(observation: Observation, pivot: str) -> dict[int, tuple[str, float]]:
+    usual = float(observation.confidences.mean())
     choices = dict.fromkeys(range(0, 2 * len(pivot) + 1, 2), ("", usual))
-    for kind, start, end, pivot_start, pivot_end in Levenshtein.opcodes(run.text, pivot).as_list():
+    for kind, start, end, pivot_start, pivot_end in Levenshtein.opcodes(observation.text, pivot).as_list():
         places = range(2 * pivot_start + 1, 2 * pivot_end, 2)
         if kind == "delete":
-            choices[2 * pivot_start] = run.text[start:end], float(run.sureness[start:end].mean())
+            choices[2 * pivot_start] = (
+                observation.text[start:end],
+                float(observation.confidences[start:end].mean()),
+            )
         elif kind == "insert":
             # A reading that lacks a whole word says little about that word.
             choices |= dict.fromkeys(places, ("", usual if len(places) < 3 else 0.3 * usual))
         else:
             for place, index in zip(places, range(start, end), strict=True):
-                choices[place] = run.text[index], usual if run.text[index] == " " else run.sureness[index]
+                choices[place] = (
+                    observation.text[index],
+                    usual if observation.text[index] == " " else observation.confidences[index],
+                )
     return choices

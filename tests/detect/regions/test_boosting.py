@@ -11,9 +11,9 @@ def ring(seed, count=1500):
     return {"features": features, "label": (np.hypot(*features[:, :2].T) < 1).astype(np.int8)}
 
 
-@pytest.mark.parametrize("depth", [1, 3, 6])
-def test_plain_arrays_give_scikit_learns_decision_function(depth):
-    classifier = fit_classifier(*ring(0).values(), Boosting(depth=depth, rounds=25))
+@pytest.mark.parametrize("max_depth", [1, 3, 6])
+def test_plain_arrays_give_scikit_learns_decision_function(max_depth):
+    classifier = fit_classifier(*ring(0).values(), Boosting(max_depth=max_depth, n_estimators=25))
     for features in (ring(0)["features"], ring(1, 131)["features"]):
         expected = classifier.decision_function(features.astype(np.float32))
         np.testing.assert_allclose(
@@ -23,7 +23,7 @@ def test_plain_arrays_give_scikit_learns_decision_function(depth):
 
 def test_the_search_keeps_the_setting_that_does_best_on_the_other_fold():
     folds = [[ring(0)], [ring(1)]]
-    settings = [Boosting(depth=1, rounds=2), Boosting(depth=4, rounds=30)]
+    settings = [Boosting(max_depth=1, n_estimators=2), Boosting(max_depth=4, n_estimators=30)]
     fits = [
         classifiers.fit(folds[fold], folds[1 - fold], fold, setting, 999, 0)
         for setting in settings

@@ -27,6 +27,8 @@ def test_a_plateau_is_stable_and_the_slopes_round_it_are_not():
         depth[30 - reach : 30 + reach, 30 - reach : 30 + reach] = level
     depth[20:40, 20:40] += 2
     depth[0, :2] = 3, 4
-    _, _, area, cues = stable_regions(depth, min_area=10, max_area=2000, max_variation=0.5, min_diversity=0.2)
+    _, _, area, extra_features = stable_regions(
+        depth, min_area=10, max_area=2000, max_variation=0.5, min_diversity=0.2
+    )
     assert area.tolist() == [400]
-    assert cues[0, 0] == 0
+    assert extra_features[0, 0] == 0

@@ -49,7 +49,7 @@ def test_the_ink_of_each_box_is_found_in_either_polarity(photo):
     for word in (1, 2):
         found, true = scene["ink"] == word, ink == word
         assert (found & true).sum() / (found | true).sum() > 0.85
-    assert (scene["ink"][ink == 3] == scenes.UNSURE).all()
+    assert (scene["ink"][ink == 3] == scenes.IGNORED).all()
     assert scene["line_of_word"][0] == scene["line_of_word"][1] != scene["line_of_word"][2]
 
 
@@ -61,8 +61,11 @@ def test_ink_and_boxes_move_together_when_a_photo_is_varied(photo, seed):
 
 
 def test_letters_are_text_the_ring_is_not_and_an_ignored_word_teaches_nothing(photo):
-    batch, finder = scenes.photographed(photo[0], spaced=True, varied=False, seed=[0]), PhaseDetector.finder
-    regions = feature_tables.measure_regions(batch, feature_tables.find_maps(batch, finder), finder)
+    batch, proposer = (
+        scenes.photographed(photo[0], spaced=True, varied=False, seed=[0]),
+        PhaseDetector.proposer,
+    )
+    regions = feature_tables.measure_regions(batch, feature_tables.find_maps(batch, proposer), proposer)
     x, y = regions["outline"].mean(1).T
     text = regions["label"] == 1
     assert set(regions["word"][text]) == {0, 1}

@@ -126,7 +126,7 @@ def stem_of(name: str) -> str:
 
 def exists(file: File) -> bool:
     try:
-        return bool(file.stamp())
+        return bool(file.fingerprint())
     except InputError:
         return False
 

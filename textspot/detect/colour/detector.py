@@ -53,15 +53,15 @@ class ColourRegions:
             min_area = self.min_area * (2 if level else 1)
             for number in range(len(self.reductions) + len(self.relit)):
                 pixels, start, area = patches(maps[f"reduced_{number}_{level}"] + 1, min_area, self.max_area)
-                cues = np.tile([number, len(maps[f"palette_{number}"])], (len(area), 1))
-                yield Layer(level, pixels, start, area, cues, maps[f"edges_{level}"])
+                extra_features = np.tile([number, len(maps[f"palette_{number}"])], (len(area), 1))
+                yield Layer(level, pixels, start, area, extra_features, maps[f"edges_{level}"])
 
     def picture(self, maps: Arrays) -> np.ndarray:
         return maps["palette_0"][maps["reduced_0_0"]]
 
 
 class ColourDetector(RegionDetector):
-    finder = ColourRegions()
+    proposer = ColourRegions()
 
 
 def _relit(image: np.ndarray, window: int) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Scenes whose text differs from its ground in hue alone, which photos seldom supply for training."""
+"""Scenes whose text differs from its background in hue alone, which photos seldom supply for training."""
 
 from collections.abc import Sequence
 

@@ -43,7 +43,7 @@ def find_palette(
     """The main colours of an RGB uint8 image, as rows, commonest first.
 
     Cubes cover the colour histogram and climb it by mean shift. Given the image's stroke `widths`,
-    a cube stops where its next shift would lead from the colour of text to that of the ground.
+    a cube stops where its next shift would lead from the colour of text to that of the background.
     """
     if image.dtype != np.uint8 or image.shape[2:] != (3,) or not image.size:
         raise ValueError(f"expected an RGB uint8 image, not {image.dtype} of shape {image.shape}")

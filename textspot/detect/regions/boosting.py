@@ -15,14 +15,14 @@ _BLOCK = 256
 
 @dataclass(frozen=True)
 class Boosting:
-    """Deeper trees see more interplay between features; more `rounds` at a lower `rate` fit more smoothly.
-    Both cost time at every photo. No leaf holds fewer than `min_leaf` samples.
+    """Deeper trees see more interplay between features; more trees at a lower rate fit more smoothly.
+    Both cost time at every photo. The names are scikit-learn's.
     """
 
-    depth: int = 6
-    rounds: int = 120
-    rate: float = 0.15
-    min_leaf: int = 30
+    max_depth: int = 6
+    n_estimators: int = 120
+    learning_rate: float = 0.15
+    min_samples_leaf: int = 30
 
 
 class Trees:
@@ -67,11 +67,11 @@ def fit_classifier(features: np.ndarray, labels: np.ndarray, setting: Boosting, 
 
     classifier = HistGradientBoostingClassifier(
         loss=ExponentialLoss(),
-        learning_rate=setting.rate,
-        max_iter=setting.rounds,
-        max_depth=setting.depth,
+        learning_rate=setting.learning_rate,
+        max_iter=setting.n_estimators,
+        max_depth=setting.max_depth,
         max_leaf_nodes=None,
-        min_samples_leaf=setting.min_leaf,
+        min_samples_leaf=setting.min_samples_leaf,
         l2_regularization=10.0,
         max_features=0.4,
         max_bins=127,
@@ -83,13 +83,13 @@ def fit_classifier(features: np.ndarray, labels: np.ndarray, setting: Boosting, 
 
 def export_trees(classifier: Any, fold: int = 0) -> Arrays:
     """Arrays for `Trees`, whose log-odds are twice the classifier's `decision_function`."""
-    depth, count = classifier.max_depth, len(classifier._predictors)
-    feature = np.zeros((count, 2**depth - 1), np.uint8)
+    max_depth, count = classifier.max_depth, len(classifier._predictors)
+    feature = np.zeros((count, 2**max_depth - 1), np.uint8)
     threshold = np.zeros(feature.shape)
-    leaf = np.zeros((count, 2**depth))
+    leaf = np.zeros((count, 2**max_depth))
     for tree, (predictor,) in enumerate(classifier._predictors):
         nodes, at = predictor.nodes, np.zeros(1, int)
-        for level in range(depth):
+        for level in range(max_depth):
             here, row = nodes[at], slice(2**level - 1, 2 ** (level + 1) - 1)
             feature[tree, row], threshold[tree, row] = here["feature_idx"], here["num_threshold"]
             # A leaf above the last level stands for both its children.
@@ -101,12 +101,12 @@ def export_trees(classifier: Any, fold: int = 0) -> Arrays:
     return {"feature": feature, "threshold": rounded, "leaf": leaf.astype(np.float16), "fold": folds}
 
 
-def constant_trees(log_odds: float, depth: int, fold: int) -> Arrays:
+def constant_trees(log_odds: float, max_depth: int, fold: int) -> Arrays:
     """What there is to learn from examples of one class."""
     return {
-        "feature": np.zeros((1, 2**depth - 1), np.uint8),
-        "threshold": np.zeros((1, 2**depth - 1), np.float16),
-        "leaf": np.full((1, 2**depth), log_odds / 2, np.float16),
+        "feature": np.zeros((1, 2**max_depth - 1), np.uint8),
+        "threshold": np.zeros((1, 2**max_depth - 1), np.float16),
+        "leaf": np.full((1, 2**max_depth), log_odds / 2, np.float16),
         "fold": np.full(1, fold, np.uint8),
     }
 

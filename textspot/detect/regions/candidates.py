@@ -35,16 +35,17 @@ class Layer:
     """Connected regions of one pyramid level, which may overlap or nest.
 
     Region i is `pixels[start[i] : start[i] + area[i]]`, as int32 indices into the flattened level.
-    `cues` are two numbers per region that only the finder knows, such as its stability. `edges` is an
-    optional uint8 map of edge strength, the size of the level. The classifiers learn from both. Contrast
-    is measured on `channel`, a float32 image like `log_grey`, if the regions were not found in grey.
+    `extra_features` are two numbers per region that only the proposer knows, such as its stability.
+    `edges` is an optional uint8 map of edge strength, the size of the level. The classifiers learn from
+    both. Contrast is measured on `channel`, a float32 image like `log_grey`, if the regions were not found
+    in grey.
     """
 
     level: int
     pixels: np.ndarray
     start: np.ndarray
     area: np.ndarray
-    cues: np.ndarray | None = None
+    extra_features: np.ndarray | None = None
     edges: np.ndarray | None = None
     channel: np.ndarray | None = None
 
@@ -66,10 +67,10 @@ class Layer:
         return cls(level, pixels[np.argsort(flat[pixels], kind="stable")], start, area, edges=edges)
 
 
-class Finder(Protocol):
+class RegionProposer(Protocol):
     """A frozen dataclass of parameters; stores hash it. Raise `version` when its results change.
 
-    One that needs trained arrays has a field `learnt` for them, which `taught` fills.
+    One that needs trained arrays has a field `learnt` for them, which `with_weights` fills.
     """
 
     stage: ClassVar[str]
@@ -84,8 +85,8 @@ class Finder(Protocol):
         """A grey or RGB uint8 view of the maps, for reports."""
 
 
-def taught(finder: Any, learnt: Arrays | None) -> Finder:
-    return replace(finder, learnt=dict(learnt)) if learnt else finder
+def with_weights(proposer: Any, learnt: Arrays | None) -> RegionProposer:
+    return replace(proposer, learnt=dict(learnt)) if learnt else proposer
 
 
 def working_image(image: np.ndarray) -> np.ndarray:

@@ -8,7 +8,14 @@ import numpy as np
 from textspot import stages
 from textspot.detect.regions import features
 from textspot.detect.regions.boosting import Trees
-from textspot.detect.regions.candidates import Finder, Layer, Pyramid, build_pyramid, taught, working_image
+from textspot.detect.regions.candidates import (
+    Layer,
+    Pyramid,
+    RegionProposer,
+    build_pyramid,
+    with_weights,
+    working_image,
+)
 from textspot.detect.regions.grouping import CLASSIFIERS, Grouping
 from textspot.protocols import LocatedWord
 from textspot.scene import Glyph
@@ -18,26 +25,26 @@ _KEPT, _RECOVERED, _CANDIDATE = (0, 220, 60), (255, 40, 200), (255, 190, 0)
 
 
 class RegionDetector:
-    """A subclass names its `finder`; `flows.plans.regions.plan` trains the weights for it."""
+    """A subclass names its `proposer`; `flows.plans.regions.plan` trains the weights for it."""
 
-    finder: Finder
+    proposer: RegionProposer
 
     def __init__(self, weights: Arrays) -> None:
         self.classifiers = {name: Trees(weights, f"{name}_") for name in CLASSIFIERS}
         learnt = {
             name.removeprefix("finder_"): weights[name] for name in weights if name.startswith("finder_")
         }
-        self.finder = taught(self.finder, learnt)
+        self.proposer = with_weights(self.proposer, learnt)
 
     def detect(self, image: np.ndarray) -> list[LocatedWord]:
-        finder, pyramid = self.finder, build_pyramid(working_image(image))
-        maps = stages.stage(finder.stage, (finder, finder.version), lambda: finder.maps(pyramid))
-        layers = list(finder.layers(pyramid, maps))
-        depends_on = finder, finder.version, features.VERSION
+        proposer, pyramid = self.proposer, build_pyramid(working_image(image))
+        maps = stages.stage(proposer.stage, (proposer, proposer.version), lambda: proposer.maps(pyramid))
+        layers = list(proposer.layers(pyramid, maps))
+        depends_on = proposer, proposer.version, features.VERSION
         regions = stages.stage("regions", depends_on, lambda: features.measure(pyramid, layers))
         grouping = Grouping(regions, self.classifiers)
 
-        stages.picture(finder.stage, lambda: finder.picture(maps))
+        stages.picture(proposer.stage, lambda: proposer.picture(maps))
         stages.picture("candidates", lambda: _outlined(pyramid[0], (regions["outline"], _CANDIDATE)))
         stages.picture("kept", lambda: _outlined(pyramid[0], (regions["outline"][grouping.seeds], _KEPT)))
         stages.picture("recovered", lambda: _recovered(pyramid[0], grouping))
@@ -46,20 +53,20 @@ class RegionDetector:
         return [
             LocatedWord(
                 (polygon * zoom).astype(np.float32),
-                chance,
+                probability,
                 tuple(_glyph(pyramid, layers, regions, member, zoom) for member in members),
             )
-            for polygon, chance, members in grouping.best_words()
+            for polygon, probability, members in grouping.best_words()
         ]
 
     def candidates(self, image: np.ndarray) -> np.ndarray:
-        return candidate_boxes(self.finder, image)
+        return candidate_boxes(self.proposer, image)
 
 
-def candidate_boxes(finder: Finder, image: np.ndarray) -> np.ndarray:
+def candidate_boxes(proposer: RegionProposer, image: np.ndarray) -> np.ndarray:
     """The left, top, right and bottom of every region that the classifiers would be shown."""
     pyramid = build_pyramid(working_image(image))
-    regions = features.measure(pyramid, list(finder.layers(pyramid, finder.maps(pyramid))))
+    regions = features.measure(pyramid, list(proposer.layers(pyramid, proposer.maps(pyramid))))
     outline = regions["outline"] * _zoom(image, pyramid)
     return np.column_stack([outline.min(1), outline.max(1)])
 
@@ -80,7 +87,7 @@ def _glyph(
     coarse[y - top, x - left] = 1
     window = pyramid[level][top * step :, left * step :][: len(coarse) * step, : coarse.shape[1] * step]
     mask = coarse.repeat(step, 0).repeat(step, 1)[: len(window), : window.shape[1]]
-    contrast = regions["traits"][region, features.INK] - regions["traits"][region, features.GROUND]
+    contrast = regions["traits"][region, features.INK] - regions["traits"][region, features.BACKGROUND]
     inkiness = cv2.normalize(window @ contrast, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
     near = cv2.dilate(mask, np.ones((step // 2 * 2 + 3,) * 2, np.uint8))
     threshold, _ = cv2.threshold(inkiness[cv2.dilate(near, None).view(bool)], 0, 1, cv2.THRESH_OTSU)

@@ -23,12 +23,19 @@ FEATURES = (
     *("stroke", "stroke_variance", "stroke_peak", "stroke_to_short", "stroke_to_long", "skeleton_ratio"),
     *("stroke_area_error", "congruency", "congruency_ratio", "gradient", "gradient_variance", "sharpness"),
     *("weak_contour", "one_sided", "two_fold", "four_fold", "strokes_along_axis", "contrast"),
-    *("ink_variance", "ground_variance", "ground_slope", "ink_grey", "colour_contrast", "ink_saturation"),
+    *(
+        "ink_variance",
+        "background_variance",
+        "background_slope",
+        "ink_grey",
+        "colour_contrast",
+        "ink_saturation",
+    ),
 )
-# Columns of `traits`: the ink's and the ground's log RGB, the stroke width and the area in working
+# Columns of `props`: the ink's and the background's log RGB, the stroke width and the area in working
 # pixels, and the second harmonic of the contour's normals, which tells how the strokes lie.
-INK, GROUND, STROKE, AREA, NORMALS = slice(0, 3), slice(3, 6), 6, 7, slice(8, 10)
-_TRAITS = 10
+INK, BACKGROUND, STROKE, AREA, NORMALS = slice(0, 3), slice(3, 6), 6, 7, slice(8, 10)
+_PROPS = 10
 # An outline is the region's farthest point in each of this many directions.
 CORNERS = 16
 
@@ -42,15 +49,16 @@ _SIN = np.sin(np.arange(CORNERS) * 2 * np.pi / CORNERS).astype(np.float32)
 
 
 def measure(pyramid: Pyramid, layers: Sequence[Layer]) -> Arrays:
-    """`features`, `traits` and `outline` of each region that could be text, and its `layer` and `index`."""
-    parts = [
-        (np.empty((0, _COUNT)), np.empty((0, _TRAITS)), np.empty((0, CORNERS, 2)), np.empty((0, 2), int))
-    ]
+    """`features` and `outline` of each region that could be text, and its `layer` and `index`.
+
+    The region properties, `props`, are under "traits", as stores name them.
+    """
+    parts = [(np.empty((0, _COUNT)), np.empty((0, _PROPS)), np.empty((0, CORNERS, 2)), np.empty((0, 2), int))]
     for number, layer in enumerate(layers):
         image = pyramid[layer.level]
         edges = np.zeros(image.shape[:2], np.uint8) if layer.edges is None else layer.edges
         grey = log_grey(image) if layer.channel is None else layer.channel
-        features, traits, outline, index = _measure_layer(
+        features, props, outline, index = _measure_layer(
             _padded(image).reshape(-1, 3),
             _padded(grey).ravel(),
             _padded(edges).ravel(),
@@ -59,20 +67,20 @@ def measure(pyramid: Pyramid, layers: Sequence[Layer]) -> Arrays:
         )
         scale = 2**layer.level
         features[:, 0] = layer.level
-        features[:, 1:3] = 0 if layer.cues is None else layer.cues[index]
+        features[:, 1:3] = 0 if layer.extra_features is None else layer.extra_features[index]
         features[:, 3] = layer.channel is not None
-        traits[:, : GROUND.stop] = on_log_scale(traits[:, : GROUND.stop])
-        features[:, -2] = np.abs(traits[:, INK] - traits[:, GROUND]).mean(1)
-        features[:, -1] = np.ptp(traits[:, INK], axis=1)
-        traits[:, STROKE] *= scale
-        traits[:, AREA] *= scale**2
+        props[:, : BACKGROUND.stop] = on_log_scale(props[:, : BACKGROUND.stop])
+        features[:, -2] = np.abs(props[:, INK] - props[:, BACKGROUND]).mean(1)
+        features[:, -1] = np.ptp(props[:, INK], axis=1)
+        props[:, STROKE] *= scale
+        props[:, AREA] *= scale**2
         parts.append(
-            (features, traits, outline * scale, np.column_stack([np.full_like(index, number), index]))
+            (features, props, outline * scale, np.column_stack([np.full_like(index, number), index]))
         )
-    features, traits, outline, source = (np.concatenate(column) for column in zip(*parts, strict=True))
+    features, props, outline, source = (np.concatenate(column) for column in zip(*parts, strict=True))
     return {
         "features": features.astype(np.float16),
-        "traits": traits.astype(np.float32),
+        "traits": props.astype(np.float32),
         "outline": outline.astype(np.int16),
         "layer": source[:, 0].astype(np.int16),
         "index": source[:, 1].astype(np.int32),
@@ -106,7 +114,7 @@ def _measure_layer(
         ys[index] = np.uint32(pixels[index]) // np.uint32(width)
         xs[index] = pixels[index] - ys[index] * width
         places[index] = (ys[index] + _PAD) * row + xs[index] + _PAD
-    features, traits = np.empty((area.size, _COUNT), np.float32), np.empty((area.size, _TRAITS), np.float32)
+    features, props = np.empty((area.size, _COUNT), np.float32), np.empty((area.size, _PROPS), np.float32)
     outlines, kept = np.empty((area.size, CORNERS, 2), np.float32), np.empty(area.size, np.int32)
     inside = np.zeros(grey.size, np.uint8)
     queue, spare = np.empty((2, pixels.size + 1), np.uint32)
@@ -126,14 +134,14 @@ def _measure_layer(
             congruency, strong, gradient, variance, weak, one_sided, two_x, two_y, four_fold = _rim(
                 grey, edges, row, queue[:rim]
             )
-            ground, ground_variance, ground_slope = _ground(
-                colour, grey, inside, row, queue[:rim], traits[count, 3:6]
+            background, background_variance, background_slope = _background(
+                colour, grey, inside, row, queue[:rim], props[count, 3:6]
             )
             stroke, stroke_variance, peak, skeleton, ink, ink_variance = _strokes(
-                colour, grey, inside, row, queue, spare, rim, traits[count, 0:3]
+                colour, grey, inside, row, queue, spare, rim, props[count, 0:3]
             )
             left, top, right, bottom = outline[8, 0], outline[12, 1], outline[0, 0], outline[4, 1]
-            contrast = abs(ink - ground) + 1
+            contrast = abs(ink - background) + 1
             values = (
                 long,
                 short / long,
@@ -170,20 +178,20 @@ def _measure_layer(
                 math.hypot(two_x, two_y),
                 four_fold,
                 two_x * axis_x + two_y * axis_y,
-                ink - ground,
+                ink - background,
                 ink_variance / contrast,
-                ground_variance / contrast,
-                ground_slope / contrast,
+                background_variance / contrast,
+                background_slope / contrast,
                 ink,
             )
             features[count, 4:-2] = values
-            traits[count, STROKE], traits[count, AREA] = stroke, size
-            traits[count, 8], traits[count, 9] = two_x, two_y
+            props[count, STROKE], props[count, AREA] = stroke, size
+            props[count, 8], props[count, 9] = two_x, two_y
             kept[count] = region
             count += 1
         for pixel in place:
             inside[pixel] = 0
-    return features[:count], traits[:count], outlines[:count], kept[:count]
+    return features[:count], props[:count], outlines[:count], kept[:count]
 
 
 @njit(cache=True, error_model="numpy", fastmath=True)
@@ -327,7 +335,7 @@ def _rim(grey: np.ndarray, edges: np.ndarray, row: int, rim: np.ndarray) -> tupl
 
 
 @njit(cache=True, error_model="numpy", fastmath=True)
-def _ground(
+def _background(
     colour: np.ndarray, grey: np.ndarray, inside: np.ndarray, row: int, rim: np.ndarray, mean: np.ndarray
 ) -> tuple[float, float, float]:
     """Two pixels outside: fill the `mean` colour; give the grey, its deviation, and its rise on the way."""

@@ -15,12 +15,12 @@ _MAX_HEIGHT_RATIO = 2.6
 _MAX_OVERLAP = 0.45
 # A line is called level unless turning it narrows its band by this share.
 _LEVEL_BIAS = 0.06
-MIN_MEMBER_CHANCE = 0.6
+MIN_MEMBER_PROBABILITY = 0.6
 
 
 class Lines(NamedTuple):
     """Line i is the regions `members[starts[i] : starts[i + 1]]`, in order along the unit vector
-    `along[i]`. `support` is the chance that each member belongs there.
+    `along[i]`. `support` is the probability that each member belongs there.
     """
 
     members: np.ndarray
@@ -30,11 +30,15 @@ class Lines(NamedTuple):
 
 
 def group(
-    outline: np.ndarray, chance: np.ndarray, accepted: np.ndarray, links: np.ndarray, strength: np.ndarray
+    outline: np.ndarray,
+    probability: np.ndarray,
+    accepted: np.ndarray,
+    links: np.ndarray,
+    strength: np.ndarray,
 ) -> Lines:
     """Join the `accepted` regions by their `links`, strongest first, as long as each group stays straight.
 
-    Where regions of a line nest, those with the best `chance` of being characters stay.
+    Where regions of a line nest, those with the best `probability` of being characters stay.
     """
     order = np.argsort(-strength, kind="stable")
     order = order[accepted[links[order, 0]]]
@@ -42,19 +46,19 @@ def group(
     regions = np.flatnonzero(accepted)
     regions = regions[np.argsort(owner[regions], kind="stable")]
     bounds = np.flatnonzero(np.diff(owner[regions], prepend=-1, append=-1))
-    chosen, starts, along = _straighten(outline[regions], 0.3 + chance[regions], bounds)
+    chosen, starts, along = _straighten(outline[regions], 0.3 + probability[regions], bounds)
     return Lines(regions[chosen], starts, along, support[regions[chosen]])
 
 
-def regroup(outline: np.ndarray, rows: np.ndarray, chance: np.ndarray) -> Lines:
-    """Lines made anew from `rows` of a line and a region, each with the `chance` that it is a member."""
-    line, regions = rows[chance > MIN_MEMBER_CHANCE].T
-    chance = chance[chance > MIN_MEMBER_CHANCE]
+def regroup(outline: np.ndarray, rows: np.ndarray, probability: np.ndarray) -> Lines:
+    """Lines made anew from `rows` of a line and a region, each with the `probability` that it is a member."""
+    line, regions = rows[probability > MIN_MEMBER_PROBABILITY].T
+    probability = probability[probability > MIN_MEMBER_PROBABILITY]
     bounds = np.flatnonzero(np.diff(line, prepend=-1, append=-1))
     # Sure and small beats doubtful and large: a coarse level joins letters that a finer one keeps apart.
-    weight = (chance - MIN_MEMBER_CHANCE / 2) ** 4 / np.ptp(outline[regions], axis=1).max(1) ** 0.3
+    weight = (probability - MIN_MEMBER_PROBABILITY / 2) ** 4 / np.ptp(outline[regions], axis=1).max(1) ** 0.3
     chosen, starts, along = _straighten(outline[regions], weight, bounds)
-    return Lines(regions[chosen], starts, along, chance[chosen])
+    return Lines(regions[chosen], starts, along, probability[chosen])
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

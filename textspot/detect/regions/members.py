@@ -1,4 +1,4 @@
-"""A second look at every region on a line, now that the line's height, stroke and colour are known.
+"""A second pass over every region on a line, now that the line's height, stroke and colour are known.
 
 It drops what only one neighbour vouched for, and finds missed letters, punctuation and the dots of i and j.
 """
@@ -32,12 +32,12 @@ _OWN = [
             "stroke_variance",
             "congruency",
         ),
-        *("sharpness", "weak_contour", "ink_variance", "ground_variance", "at_border"),
+        *("sharpness", "weak_contour", "ink_variance", "background_variance", "at_border"),
     )
 ]
 
 
-def applicants(
+def candidates(
     regions: Arrays, outline: np.ndarray, score: np.ndarray, lines: Lines
 ) -> tuple[np.ndarray, np.ndarray]:
     """Rows of a line and a region that lies on it, line by line, and the features of each row."""
@@ -63,7 +63,7 @@ def _usual(values: np.ndarray, weights: np.ndarray) -> float:
 @njit(cache=True, nogil=True, error_model="numpy")
 def _in_bands(
     outline: np.ndarray,
-    traits: np.ndarray,
+    props: np.ndarray,
     score: np.ndarray,
     members: np.ndarray,
     starts: np.ndarray,
@@ -75,14 +75,14 @@ def _in_bands(
     found = 0
     for line in range(len(along)):
         own, cosine, sine = members[starts[line] : starts[line + 1]], along[line, 0], along[line, 1]
-        # Rows: left, right, top, bottom, stroke, and the ink's and the ground's colour.
+        # Rows: left, right, top, bottom, stroke, and the ink's and the background's colour.
         known, trust = np.empty((11, own.size)), np.empty(own.size)
         for index, member in enumerate(own):
             known[0, index], known[1, index] = extent(outline[member], cosine, sine)
             known[2, index], known[3, index] = extent(outline[member], -sine, cosine)
-            known[4, index], trust[index] = traits[member, STROKE], 1 / (1 + math.exp(-score[member] / 2))
+            known[4, index], trust[index] = props[member, STROKE], 1 / (1 + math.exp(-score[member] / 2))
             for channel in range(6):
-                known[5 + channel, index] = traits[member, channel]
+                known[5 + channel, index] = props[member, channel]
         usual = np.array([_usual(known[row], trust) for row in range(11)])
         start, end, top, bottom = known[0].min(), known[1].max(), usual[2], usual[3]
         height, leader, contrast = max(bottom - top, 3.0), own[trust.argmax()], 1.0
@@ -98,24 +98,24 @@ def _in_bands(
                 continue
             left, right = extent(outline[region], cosine, sine)
             upper, lower = extent(outline[region], -sine, cosine)
-            if lower - upper > _MAX_HEIGHT_RATIO * height or not same_polarity(traits, region, leader):
+            if lower - upper > _MAX_HEIGHT_RATIO * height or not same_polarity(props, region, leader):
                 continue
-            nearest, gap, covered, rival, chained = -1, 9 * height, 0.0, -9.0, -1.0
+            nearest, gap, covered, competitor, chained = -1, 9 * height, 0.0, -9.0, -1.0
             for index in range(own.size):
                 apart = max(known[0, index] - right, left - known[1, index])
                 if own[index] == region:
                     chained = support[starts[line] + index]
                 elif apart < -0.5 * min(right - left, known[1, index] - known[0, index]):
-                    covered, rival = covered + 1, max(rival, score[own[index]])
+                    covered, competitor = covered + 1, max(competitor, score[own[index]])
                 elif apart < gap:
                     nearest, gap = index, apart
             near = usual if nearest < 0 else known[:, nearest].copy()
-            ink = ground = near_ink = own_contrast = 0.0
+            ink = background = near_ink = own_contrast = 0.0
             for channel in range(3):
-                ink += abs(traits[region, channel] - usual[5 + channel])
-                ground += abs(traits[region, channel + 3] - usual[8 + channel])
-                near_ink += abs(traits[region, channel] - near[5 + channel])
-                own_contrast += abs(traits[region, channel] - traits[region, channel + 3])
+                ink += abs(props[region, channel] - usual[5 + channel])
+                background += abs(props[region, channel + 3] - usual[8 + channel])
+                near_ink += abs(props[region, channel] - near[5 + channel])
+                own_contrast += abs(props[region, channel] - props[region, channel + 3])
             if found == len(rows):
                 rows, features = np.concatenate((rows, rows)), np.concatenate((features, features))
             rows[found] = line, region
@@ -123,7 +123,7 @@ def _in_bands(
                 np.float64(score[region]),
                 chained,
                 covered,
-                rival - score[region],
+                competitor - score[region],
                 np.float64(own.size),
                 trust.mean(),
                 height,
@@ -133,15 +133,15 @@ def _in_bands(
                 (lower - near[3]) / height,
                 (lower - upper) / height,
                 (right - left) / height,
-                traits[region, AREA] / height**2,
-                traits[region, STROKE] / usual[4],
+                props[region, AREA] / height**2,
+                props[region, STROKE] / usual[4],
                 max(start - right, left - end) / height,
                 gap / height,
                 ink / contrast,
-                ground / contrast,
+                background / contrast,
                 near_ink / contrast,
                 own_contrast / contrast,
-                abs(traits[region, 0] - traits[region, 2] - usual[5] + usual[7]) / contrast,
+                abs(props[region, 0] - props[region, 2] - usual[5] + usual[7]) / contrast,
                 abs(sine),
             )
             found += 1

@@ -19,8 +19,8 @@ def stable_regions(
     variation = np.where(parent >= 0, area[parent] / area - 1, max_variation).astype(np.float32)
     eligible = (variation <= max_variation) & (area <= max_area)
     kept = _steadiest(area, parent, variation, eligible, min_diversity)
-    cues = np.column_stack([variation[kept], threshold[kept]]).astype(np.float32)
-    return *_only_kept(pixels, start[kept], area[kept], depth.shape[1]), area[kept], cues
+    extra_features = np.column_stack([variation[kept], threshold[kept]]).astype(np.float32)
+    return *_only_kept(pixels, start[kept], area[kept], depth.shape[1]), area[kept], extra_features
 
 
 # Indices are unsigned here: numba would test each signed one for counting from the end.

@@ -20,20 +20,20 @@ _FEATURES = 24
 _COSINE, _SINE = NORMALS.start, NORMALS.start + 1
 
 
-def distinct(outline: np.ndarray, traits: np.ndarray, score: np.ndarray) -> np.ndarray:
+def suppress_duplicates(outline: np.ndarray, props: np.ndarray, score: np.ndarray) -> np.ndarray:
     """The regions worth pairing, best first, less those that nearly repeat a better one."""
     order = np.argsort(-score, kind="stable")[: min((score > MIN_NEIGHBOUR_SCORE).sum(), _MAX_REGIONS)]
     boxes = np.column_stack([outline[order].min(1), outline[order].max(1)])
-    return order[_unrepeated(boxes, traits[order])]
+    return order[_non_maximum_suppression(boxes, props[order])]
 
 
 @njit(cache=True, inline="always")
-def same_polarity(traits: np.ndarray, first: int, second: int) -> bool:
-    """Whether two regions differ from their grounds in the same direction of colour."""
+def same_polarity(props: np.ndarray, first: int, second: int) -> bool:
+    """Whether two regions differ from their backgrounds in the same direction of colour."""
     agreement = 0.0
     for ink in range(3):
-        agreement += (traits[first, ink] - traits[first, ink + 3]) * (
-            traits[second, ink] - traits[second, ink + 3]
+        agreement += (props[first, ink] - props[first, ink + 3]) * (
+            props[second, ink] - props[second, ink + 3]
         )
     return agreement > 0
 
@@ -49,7 +49,7 @@ def extent(outline: np.ndarray, x: float, y: float) -> tuple[float, float]:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _unrepeated(boxes: np.ndarray, traits: np.ndarray) -> np.ndarray:
+def _non_maximum_suppression(boxes: np.ndarray, props: np.ndarray) -> np.ndarray:
     kept = np.ones(len(boxes), np.bool_)
     areas = (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
     for better in range(len(boxes)):
@@ -60,12 +60,12 @@ def _unrepeated(boxes: np.ndarray, traits: np.ndarray) -> np.ndarray:
             height = min(boxes[better, 3], boxes[other, 3]) - max(boxes[better, 1], boxes[other, 1])
             shared = max(width, 0) * max(height, 0)
             if shared > _DUPLICATE_OVERLAP * (areas[better] + areas[other] - shared):
-                kept[other] &= not same_polarity(traits, better, other)
+                kept[other] &= not same_polarity(props, better, other)
     return kept
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def neighbours(outline: np.ndarray, traits: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def neighbours(outline: np.ndarray, props: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each pair that could stand side by side on a line, and its features: eq. 67 to 72, and how the two
     align in the frame of the line through them. `score` must fall with the index.
     """
@@ -78,9 +78,9 @@ def neighbours(outline: np.ndarray, traits: np.ndarray, score: np.ndarray) -> tu
         for b in range(a + 1, count):
             dx, dy = x[b] - x[a], y[b] - y[a]
             reach = 0.7 * (size[a] + size[b]) + 2.2 * min(size[a], size[b])
-            if not 0 < dx * dx + dy * dy < reach * reach or not same_polarity(traits, a, b):
+            if not 0 < dx * dx + dy * dy < reach * reach or not same_polarity(props, a, b):
                 continue
-            stroke_ratio = traits[a, STROKE] / traits[b, STROKE]
+            stroke_ratio = props[a, STROKE] / props[b, STROKE]
             if not 1 / _MAX_STROKE_RATIO < stroke_ratio < _MAX_STROKE_RATIO:
                 continue
             distance = math.hypot(dx, dy)
@@ -94,15 +94,15 @@ def neighbours(outline: np.ndarray, traits: np.ndarray, score: np.ndarray) -> tu
                 continue
             if min(height_a, height_b) < _MIN_HEIGHT_RATIO * height:
                 continue
-            ink = ground = contrast_a = contrast_b = 0.0
+            ink = background = contrast_a = contrast_b = 0.0
             for channel in range(3):
-                ink += abs(traits[a, channel] - traits[b, channel])
-                ground += abs(traits[a, channel + 3] - traits[b, channel + 3])
-                contrast_a += abs(traits[a, channel] - traits[a, channel + 3])
-                contrast_b += abs(traits[b, channel] - traits[b, channel + 3])
+                ink += abs(props[a, channel] - props[b, channel])
+                background += abs(props[a, channel + 3] - props[b, channel + 3])
+                contrast_a += abs(props[a, channel] - props[a, channel + 3])
+                contrast_b += abs(props[b, channel] - props[b, channel + 3])
             contrast = max(contrast_a, contrast_b) + 1
-            hue = abs(traits[a, 0] - traits[a, 1] - traits[b, 0] + traits[b, 1])
-            hue += abs(traits[a, 2] - traits[a, 1] - traits[b, 2] + traits[b, 1])
+            hue = abs(props[a, 0] - props[a, 1] - props[b, 0] + props[b, 1])
+            hue += abs(props[a, 2] - props[a, 1] - props[b, 2] + props[b, 1])
             cosine, sine = dx * dx - dy * dy, 2 * dx * dy
             if found == len(pairs):
                 pairs, features = np.concatenate((pairs, pairs)), np.concatenate((features, features))
@@ -110,27 +110,27 @@ def neighbours(outline: np.ndarray, traits: np.ndarray, score: np.ndarray) -> tu
             features[found] = (
                 np.float64(score[a]),
                 np.float64(score[b]),
-                np.float64(traits[a, AREA] / traits[b, AREA]),
+                np.float64(props[a, AREA] / props[b, AREA]),
                 width_a * height_a / (width_b * height_b),
                 np.float64(stroke_ratio),
                 height_a / height_b,
                 width_a / width_b,
                 gap / height,
-                gap / (traits[a, STROKE] + traits[b, STROKE]),
+                gap / (props[a, STROKE] + props[b, STROKE]),
                 distance / height,
                 width_a / height_a,
                 width_b / height_b,
                 min(abs(top_a - top_b), abs(bottom_a - bottom_b)) / height,
                 height,
                 ink / contrast,
-                ground / contrast,
+                background / contrast,
                 hue / contrast,
                 ink,
                 contrast_a / (contrast_b + 1),
                 np.float64(abs(dy)),
-                np.float64(traits[a, _COSINE] * cosine + traits[a, _SINE] * sine),
-                np.float64(traits[b, _COSINE] * cosine + traits[b, _SINE] * sine),
-                traits[a, STROKE] / height,
+                np.float64(props[a, _COSINE] * cosine + props[a, _SINE] * sine),
+                np.float64(props[b, _COSINE] * cosine + props[b, _SINE] * sine),
+                props[a, STROKE] / height,
                 np.float64(
                     min(abs(outline[a, 4, 1] - outline[b, 4, 1]), abs(outline[a, 12, 1] - outline[b, 12, 1]))
                 )

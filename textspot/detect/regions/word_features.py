@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from textspot.detect.regions.features import AREA, FEATURES, GROUND, INK, NORMALS, STROKE
+from textspot.detect.regions.features import AREA, BACKGROUND, FEATURES, INK, NORMALS, STROKE
 from textspot.detect.regions.lines import Lines
 from textspot.detect.regions.pairs import extent, same_polarity
 from textspot.stages import Arrays
@@ -14,7 +14,7 @@ _VARYING = [FEATURES.index(name) for name in ("occupancy", "holes", "solidity", 
 _MARGIN, _MARGIN_PIXELS = 0.03, 0.5
 
 
-class Runs:
+class RowGroups:
     """Statistics over consecutive runs of rows, which begin at `starts`."""
 
     def __init__(self, starts: np.ndarray, total: int) -> None:
@@ -45,8 +45,8 @@ class Placed:
 
     def __init__(self, regions: Arrays, score: np.ndarray, lines: Lines) -> None:
         self.regions, self.all_scores, self.lines = regions, score, lines
-        self.score, self.traits = score[lines.members], regions["traits"][lines.members]
-        self.by_line = Runs(lines.starts[:-1], len(lines.members))
+        self.score, self.props = score[lines.members], regions["traits"][lines.members]
+        self.by_line = RowGroups(lines.starts[:-1], len(lines.members))
         self.along = lines.along[self.by_line.of_row]
         x, y = regions["outline"][lines.members].T
         self.u, self.v = (
@@ -72,7 +72,7 @@ class Placed:
         )
         gap = gaps[np.arange(len(line)), lines.sum(gaps).argmax(1)[line]]
         widest = gaps.max(1)
-        columns = [gaps[:, len(_SHEARS) // 2], lines.sizes[line], height, self.traits[:, STROKE] / height]
+        columns = [gaps[:, len(_SHEARS) // 2], lines.sizes[line], height, self.props[:, STROKE] / height]
         for measure in (gap, widest):
             ordered = np.where(self.first, 9, measure)
             median = lines.ranked(ordered, np.maximum(lines.sizes - 2, 0) // 2)[line]
@@ -82,13 +82,13 @@ class Placed:
             columns += [measure - np.maximum(before, after), measure - np.minimum(before, after)]
             columns += [measure / (lines.max(measure)[line] + 0.05)]
         sizes = np.column_stack([self.right - self.left, self.bottom - self.top]) / height[:, None]
-        own = np.column_stack([sizes, self.score, self.lines.support, self.traits[:, AREA] / height**2])
-        edges = np.column_stack([self.top, self.bottom, self.traits[:, STROKE]])
-        colours = self.traits[:, : GROUND.stop]
-        contrast = np.abs(colours[:, INK] - colours[:, GROUND]).sum(1) + 1
+        own = np.column_stack([sizes, self.score, self.lines.support, self.props[:, AREA] / height**2])
+        edges = np.column_stack([self.top, self.bottom, self.props[:, STROKE]])
+        colours = self.props[:, : BACKGROUND.stop]
+        contrast = np.abs(colours[:, INK] - colours[:, BACKGROUND]).sum(1) + 1
         rank = np.arange(len(line)) - lines.starts[line]
         frames = np.column_stack([np.roll(self.right, 1), self.left, self.top, self.bottom])
-        outline, traits = self.regions["outline"].astype(np.float32), self.regions["traits"]
+        outline, props = self.regions["outline"].astype(np.float32), self.regions["traits"]
         wide = np.flatnonzero(gap > 0.12)
         return np.column_stack(
             [
@@ -99,20 +99,20 @@ class Placed:
                 np.abs(colours - np.roll(colours, 1, axis=0)).sum(1) / contrast,
                 rank,
                 lines.sizes[line] - rank,
-                _fillers(outline, traits, self.all_scores, self.lines.members, self.along, frames, wide),
+                _fillers(outline, props, self.all_scores, self.lines.members, self.along, frames, wide),
             ]
         )
 
-    def words(self, gap_log_odds: np.ndarray) -> Runs:
-        return Runs(np.flatnonzero(self.first | (gap_log_odds > 0)), len(self.first))
+    def words(self, gap_log_odds: np.ndarray) -> RowGroups:
+        return RowGroups(np.flatnonzero(self.first | (gap_log_odds > 0)), len(self.first))
 
-    def word_features(self, words: Runs) -> np.ndarray:
+    def word_features(self, words: RowGroups) -> np.ndarray:
         features = self.regions["features"][self.lines.members].astype(np.float32)
         lines = self._summary(self.by_line, features)[self.by_line.of_row[words.starts]]
         angle = np.abs(self.along[words.starts, 1])
         return np.column_stack([self._summary(words, features), lines, words.mean(features), angle])
 
-    def polygons(self, words: Runs, dots: np.ndarray) -> np.ndarray:
+    def polygons(self, words: RowGroups, dots: np.ndarray) -> np.ndarray:
         """Each word's box. It takes in any of the regions `dots` that is small and sits on a letter."""
         left, right = words.min(self.left), words.max(self.right)
         boxes = np.column_stack([self.left, self.right, self.top, self.bottom])
@@ -124,13 +124,13 @@ class Placed:
         x, y = self.along[words.starts].T
         return np.array([u * x - v * y, u * y + v * x]).T
 
-    def _summary(self, runs: Runs, features: np.ndarray) -> np.ndarray:
+    def _summary(self, runs: RowGroups, features: np.ndarray) -> np.ndarray:
         widths, heights = self.right - self.left, self.bottom - self.top
         length, height = runs.max(self.right) - runs.min(self.left), runs.mean(heights)
         x, y = self.along.T
-        upright = (self.traits[:, NORMALS] * np.column_stack([x * x - y * y, 2 * x * y])).sum(1)
-        stroke, colours = self.traits[:, STROKE], self.traits[:, : GROUND.stop]
-        contrast = runs.mean(np.abs(colours[:, INK] - colours[:, GROUND]).sum(1)) + 1
+        upright = (self.props[:, NORMALS] * np.column_stack([x * x - y * y, 2 * x * y])).sum(1)
+        stroke, colours = self.props[:, STROKE], self.props[:, : BACKGROUND.stop]
+        contrast = runs.mean(np.abs(colours[:, INK] - colours[:, BACKGROUND]).sum(1)) + 1
         return np.column_stack(
             [
                 runs.sizes,
@@ -155,7 +155,7 @@ class Placed:
 @njit(cache=True, nogil=True, error_model="numpy")
 def _fillers(
     outline: np.ndarray,
-    traits: np.ndarray,
+    props: np.ndarray,
     score: np.ndarray,
     members: np.ndarray,
     along: np.ndarray,
@@ -173,7 +173,7 @@ def _fillers(
         cosine, sine = along[gap, 0], along[gap, 1]
         for region in range(len(outline)):
             u, v = x[region] * cosine + y[region] * sine, y[region] * cosine - x[region] * sine
-            if left < u < right and top < v < bottom and same_polarity(traits, region, members[gap]):
+            if left < u < right and top < v < bottom and same_polarity(props, region, members[gap]):
                 start, end = extent(outline[region], cosine, sine)
                 high, low = extent(outline[region], -sine, cosine)
                 if low - high < 1.8 * (bottom - top) and end - start < right - left + (bottom - top) / 2:

@@ -23,14 +23,14 @@ if TYPE_CHECKING:
 class SparseRegions:
     """Ink differs from the mean of a `window` of pixels by `offsets` of their deviation, plus `floor`.
 
-    It is a candidate where the chance of text is over `min_chance`: lower that for more candidates.
+    It is a candidate where the probability of text is over `min_probability`: lower that for more candidates.
     """
 
     stage: ClassVar[str] = "sparse"
     version: ClassVar[int] = 1
 
     learnt: Arrays = field(default_factory=dict, repr=False)
-    min_chance: float = 0.15
+    min_probability: float = 0.15
     window: int = 31
     offsets: tuple[float, ...] = (0.15, 0.7)
     floor: float = 2.0
@@ -38,13 +38,13 @@ class SparseRegions:
     max_area: int = 5000
 
     def maps(self, pyramid: Pyramid) -> Arrays:
-        """Each cell's chance of being text, out of 255."""
+        """Each cell's probability of being text, out of 255."""
         atoms, trees = self.learnt["text"][self.learnt["kept"]].astype(np.float32), Trees(self.learnt)
         maps = {}
         for level, image in enumerate(pyramid):
             responses = pooled_responses(log_grey(image), atoms)
-            chance = sigmoid(trees.log_odds(responses.reshape(-1, responses.shape[2])))
-            maps[f"chance_{level}"] = cv2.convertScaleAbs(chance.reshape(responses.shape[:2]), alpha=255)
+            probability = sigmoid(trees.log_odds(responses.reshape(-1, responses.shape[2])))
+            maps[f"chance_{level}"] = cv2.convertScaleAbs(probability.reshape(responses.shape[:2]), alpha=255)
         return maps
 
     def layers(self, pyramid: Pyramid, maps: Arrays) -> Iterator[Layer]:
@@ -60,32 +60,37 @@ class SparseRegions:
                 pixels, start, area = patches(ink, self.min_area * (2 if level else 1), self.max_area)
                 if len(area):
                     sums = [np.add.reduceat(own.ravel()[pixels], start, dtype=int) for own in (here, above)]
-                    chances = np.column_stack(sums) / (255 * area[:, None])
-                    likely = chances.max(1) > self.min_chance
+                    probabilities = np.column_stack(sums) / (255 * area[:, None])
+                    likely = probabilities.max(1) > self.min_probability
                     yield Layer(
-                        level, pixels, start[likely], area[likely], chances[likely], np.maximum(here, above)
+                        level,
+                        pixels,
+                        start[likely],
+                        area[likely],
+                        probabilities[likely],
+                        np.maximum(here, above),
                     )
 
     def picture(self, maps: Arrays) -> np.ndarray:
-        """The best chance at any scale."""
+        """The best probability at any scale."""
         shape = tuple(CELL * side for side in maps["chance_0"].shape)
         return np.max([_enlarged(maps, level, 0, shape) for level in range(len(maps))], axis=0)
 
 
 class SparseDetector(RegionDetector):
-    finder: SparseRegions = SparseRegions()
+    proposer: SparseRegions = SparseRegions()
 
     def figures(self) -> dict[str, "Figure"]:
         from textspot.detect.sparse import figures
 
         return {
-            "The dictionaries; pruned text atoms are faded": figures.dictionaries(self.finder.learnt),
-            "Pooled responses on their principal axes": figures.principal_axes(self.finder.learnt),
+            "The dictionaries; pruned text atoms are faded": figures.dictionaries(self.proposer.learnt),
+            "Pooled responses on their principal axes": figures.principal_axes(self.proposer.learnt),
         }
 
 
 def _enlarged(maps: Arrays, level: int, to_level: int, shape: tuple[int, ...]) -> np.ndarray:
-    """One level's chances, for each pixel of the same or a finer level."""
+    """One level's probabilities, for each pixel of the same or a finer level."""
     if f"chance_{level}" not in maps:
         return np.zeros(shape[:2], np.uint8)
     zoom = CELL * 2 ** (level - to_level)

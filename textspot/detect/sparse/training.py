@@ -80,7 +80,7 @@ def sample_responses(scenes: Arrays, atoms: Arrays, seed: Sequence[int]) -> Arra
 
 
 def coder(atoms: Arrays, trees: Arrays, responses: Sequence[Arrays]) -> Arrays:
-    """All that the finder needs, and for the report some responses on their first three principal axes."""
+    """All that the proposer needs, and for the report some responses on their first three principal axes."""
     from sklearn.decomposition import PCA
 
     rows = draw(responses, ["features"], by="label", limit=_PLOTTED, seed=0)

@@ -22,7 +22,7 @@ _SHORT_RAYS = StrokeParameters(max_width=16, max_angle=55, contrast=11)
 
 @dataclass(frozen=True)
 class StrokeRegions:
-    """A region's cues are the share of it that rays crossed, and the vote for its polarity."""
+    """A region's extra features are the share of it that rays crossed, and the vote for its polarity."""
 
     stage: ClassVar[str] = "swt"
     version: ClassVar[int] = 1
@@ -50,8 +50,8 @@ class StrokeRegions:
                 # Smaller regions are seen better one level down.
                 min_area = self.min_area * (2 if level else 1)
                 pixels, start, area, cover = grow_letters(widths, darkness, min_area, self.max_area)
-                cues = np.column_stack([cover, sign * votes[pixels[start + area // 2]]])
-                yield Layer(level, pixels, start, area, cues, maps[f"edges_{level}"])
+                extra_features = np.column_stack([cover, sign * votes[pixels[start + area // 2]]])
+                yield Layer(level, pixels, start, area, extra_features, maps[f"edges_{level}"])
 
     def picture(self, maps: Arrays) -> np.ndarray:
         """Dark strokes in orange and light ones in blue, the thinnest brightest."""
@@ -60,4 +60,4 @@ class StrokeRegions:
 
 
 class SwtDetector(RegionDetector):
-    finder = StrokeRegions()
+    proposer = StrokeRegions()

@@ -7,7 +7,7 @@ from textspot.detect.regions.components import beside
 
 # Neighbours are one stroke if their widths are within this ratio (Epshtein et al. 2010).
 MAX_WIDTH_RATIO = 3.0
-# A letter has at most this many times the area of its strokes; more is a leak into the ground.
+# A letter has at most this many times the area of its strokes; more is a leak into the background.
 MAX_GROWTH = 10
 # Where to cut, from the strokes' edges (0) to their darkest pixels (1). A deep cut parts touching letters.
 DEPTHS = (-0.3, 0.0, 0.35, 0.65)

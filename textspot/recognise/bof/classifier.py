@@ -1,4 +1,4 @@
-"""The chance of each character in a patch."""
+"""The probability of each character in a patch."""
 
 import string
 
@@ -43,12 +43,12 @@ class CharacterClassifier:
         self._svm, self._sharpness = Svm(weights), float(weights["sharpness"][0])
         self._spread = (self._svm.classes[:, None] == weights["class_table"]).astype(np.float32)
 
-    def chances(self, described: Arrays, shapes: np.ndarray) -> np.ndarray:
-        """A column for each character and one for none. Characters that share a class each get its chance."""
-        chances = []
+    def probabilities(self, described: Arrays, shapes: np.ndarray) -> np.ndarray:
+        """A column for each character and one for none. The characters of a class share its value."""
+        probabilities = []
         for start in range(0, len(shapes), _CHUNK):
             rows = slice(start, start + _CHUNK)
             histograms = bag.histograms({name: described[name][rows] for name in described}, self._vocabulary)
             features = project(histograms, shapes[rows], self._projection)
-            chances.append(self._svm.coupled(self._svm.decision_function(features), self._sharpness))
-        return np.concatenate(chances) @ self._spread
+            probabilities.append(self._svm.coupled(self._svm.decision_function(features), self._sharpness))
+        return np.concatenate(probabilities) @ self._spread

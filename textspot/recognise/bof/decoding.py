@@ -55,19 +55,19 @@ def count_pairs(words: Iterable[str]) -> np.ndarray:
 
 
 def best_reading(
-    slices: Slices, windows: Sequence[Window], chances: np.ndarray, pairs: np.ndarray
+    slices: Slices, windows: Sequence[Window], probabilities: np.ndarray, pairs: np.ndarray
 ) -> list[tuple[int, int]]:
     """The index of each chosen window, and of its character. `windows` are in order of their ends."""
     path, _ = _viterbi(
-        *_lattice(slices, windows, chances[:, :_EDGE]), _CONTEXT_WEIGHT * pairs.astype(np.float64)
+        *_lattice(slices, windows, probabilities[:, :_EDGE]), _CONTEXT_WEIGHT * pairs.astype(np.float64)
     )
     return [(window, char) for window, char in path.tolist()]
 
 
-def align(slices: Slices, windows: Sequence[Window], chances: np.ndarray, text: str) -> list[int]:
+def align(slices: Slices, windows: Sequence[Window], probabilities: np.ndarray, text: str) -> list[int]:
     """The window of each character of a known `text`, or nothing if they cannot be matched."""
     columns = [[ALPHABET.index(case) for case in {char.upper(), char.lower()}] for char in text]
-    own = np.column_stack([chances[:, column].max(1) for column in columns])
+    own = np.column_stack([probabilities[:, column].max(1) for column in columns])
     # The only way on from a character is to the next one.
     steps = np.where(np.roll(np.eye(len(text) + 1), 1, axis=1), 0.0, -1e9)
     path, score = _viterbi(*_lattice(slices, windows, own), steps)
@@ -75,9 +75,9 @@ def align(slices: Slices, windows: Sequence[Window], chances: np.ndarray, text: 
 
 
 def _lattice(
-    slices: Slices, windows: Sequence[Window], chances: np.ndarray
+    slices: Slices, windows: Sequence[Window], probabilities: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    scores = np.log(chances.astype(np.float64) + _FLOOR) + _CHARACTER_BONUS
+    scores = np.log(probabilities.astype(np.float64) + _FLOOR) + _CHARACTER_BONUS
     skips = _SKIP_COST * slices.ink / slices.height**2
     # A sliver at either end is often a neighbour that the box has clipped.
     for end in (0, -1):

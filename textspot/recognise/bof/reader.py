@@ -16,9 +16,9 @@ from textspot.recognise.normalising import Strip, cut_strip, deshear, unshade
 from textspot.scene import Char, Word, as_polygon
 from textspot.stages import Arrays
 
-# A piece of ink that is this surely a character is not cut or joined.
-_SURE = 0.85
-# A word is tried upside down if it is steep, or if the detector is sure of it and the reader is not.
+# A piece of ink that is this confidently a character is not cut or joined.
+_CONFIDENT = 0.85
+# A word is tried upside down if it is steep, or if the detector is confident of it and the reader is not.
 _DOUBTFUL = 0.9
 _STEEP = 0.5  # the cosine of 60°
 # Text is taken to be upright by as much as this many characters' worth of confidence.
@@ -32,14 +32,15 @@ _VOTE_WEIGHT, _EVEN_CONFIDENCE, _MAX_VETO = 6.0, 0.78, 1.3
 # Clutter often passes for a stem or for one or two letters; each letter short of three costs this much.
 _SHORT_WORD_COST = 0.7
 _STEMS = "Il1"
-_RIVALS = 4
+_ALTERNATIVES = 4
 # Words read together; it bounds the memory for a dense page.
 _BATCH = 64
 _ALIKE = [
     [
         index
         for index, other in enumerate(ALPHABET)
-        if other.upper() == char.upper() or any({char, other} <= set(twins) for twins in ("0Oo", _STEMS))
+        if other.upper() == char.upper()
+        or any({char, other} <= set(homoglyphs) for homoglyphs in ("0Oo", _STEMS))
     ]
     for char in ALPHABET
 ]
@@ -60,15 +61,17 @@ class _Attempt:
 
     @property
     def confidence(self) -> float:
-        """The mean chance of the characters, whatever their case, over all the word's ink."""
+        """The mean probability of the characters, whatever their case, over all the word's ink."""
         ink = self.slices.ink
         read = sum(ink[a : b + 1].sum() * _caseless(self.judged[a, b], char) for (a, b), char in self.path)
         return float(read / ink.sum())
 
     def doubtful_windows(self) -> list[Window]:
         doubtful = np.zeros(len(self.slices.piece), bool)
-        for (first, last), chances in self.judged.items():
-            doubtful[first : last + 1] = _caseless(chances, int(chances[:NOT_A_CHARACTER].argmax())) < _SURE
+        for (first, last), probabilities in self.judged.items():
+            doubtful[first : last + 1] = (
+                _caseless(probabilities, int(probabilities[:NOT_A_CHARACTER].argmax())) < _CONFIDENT
+            )
         whole = set(self.judged)
         starts, ends = {first for first, _ in whole}, {last for _, last in whole}
         return [
@@ -88,7 +91,7 @@ class BofReader:
     def read(self, image: np.ndarray, words: Sequence[LocatedWord]) -> list[Word]:
         best = [_Attempt.at(word.polygon, cut_strip(image, word.polygon, word.glyphs)) for word in words]
         self._read(best, _staged)
-        doubtful = [index for index, attempt in enumerate(best) if attempt.confidence < _SURE]
+        doubtful = [index for index, attempt in enumerate(best) if attempt.confidence < _CONFIDENT]
         # Without glyphs, which colour is the ink was a guess.
         guessed = [index for index in doubtful if not words[index].glyphs]
         for margin, attempts in (
@@ -120,7 +123,7 @@ class BofReader:
         outvoted = [index for index in np.flatnonzero(agreement < 0).tolist() if index not in turned]
         for index, attempt in (turned | self._retry(image, words, outvoted, turned=True)).items():
             needed = best[index].confidence + _TURNING_MARGIN * agreement[index]
-            if attempt.confidence > max(needed, _SURE if agreement[index] > 0.5 else 0):
+            if attempt.confidence > max(needed, _CONFIDENT if agreement[index] > 0.5 else 0):
                 best[index] = attempt
 
     def _retry(
@@ -150,8 +153,8 @@ class BofReader:
             self._judge(batch, [attempt.doubtful_windows() for attempt in batch], bag.describe)
         for attempt in attempts:
             windows = sorted(attempt.judged, key=lambda window: window[::-1])
-            chances = np.array([attempt.judged[window] for window in windows])
-            path = decoding.best_reading(attempt.slices, windows, chances, self._pairs)
+            probabilities = np.array([attempt.judged[window] for window in windows])
+            path = decoding.best_reading(attempt.slices, windows, probabilities, self._pairs)
             attempt.path = [(windows[index], char) for index, char in path]
 
     def _judge(
@@ -164,18 +167,20 @@ class BofReader:
             boxes = attempt.slices.boxes_of(own)
             patches.append(cut_patches(attempt.slices.strip, boxes))
             shapes.append(attempt.slices.shapes(boxes))
-        chances = iter(self._classifier.chances(describe(np.concatenate(patches)), np.concatenate(shapes)))
+        probabilities = iter(
+            self._classifier.probabilities(describe(np.concatenate(patches)), np.concatenate(shapes))
+        )
         for attempt, own in zip(attempts, windows, strict=True):
-            attempt.judged |= {window: next(chances) for window in own}
+            attempt.judged |= {window: next(probabilities) for window in own}
 
 
 def _staged(patches: np.ndarray) -> Arrays:
     return stages.stage("descriptors", (bag.VERSION, patches), lambda: bag.describe(patches))
 
 
-def _caseless(chances: np.ndarray, char: int) -> float:
-    """The chance of a character or of one that only its neighbours can tell from it."""
-    return min(1.0, float(chances[_ALIKE[char]].sum()))
+def _caseless(probabilities: np.ndarray, char: int) -> float:
+    """The probability of a character or of one that only its neighbours can tell from it."""
+    return min(1.0, float(probabilities[_ALIKE[char]].sum()))
 
 
 def _vote(attempt: _Attempt) -> float:
@@ -203,12 +208,14 @@ def _word(located: LocatedWord, attempt: _Attempt) -> Word | None:
     return Word(text=text, polygon=polygon, score=confidence, chars=chars, glyphs=glyphs)
 
 
-def _char(chances: np.ndarray, char: int, quad: np.ndarray) -> Char:
-    likeliest = np.argsort(-chances[:NOT_A_CHARACTER], kind="stable")[: _RIVALS + 1].tolist()
-    rivals = [(ALPHABET[other], float(chances[other])) for other in likeliest if other != char]
+def _char(probabilities: np.ndarray, char: int, quad: np.ndarray) -> Char:
+    likeliest = np.argsort(-probabilities[:NOT_A_CHARACTER], kind="stable")[: _ALTERNATIVES + 1].tolist()
+    alternatives = [(ALPHABET[other], float(probabilities[other])) for other in likeliest if other != char]
     return Char(
         text=ALPHABET[char],
         polygon=as_polygon(quad),
-        score=float(chances[char]),
-        alternatives=tuple(rival for rival in rivals[:_RIVALS] if rival[1] > 0.001),
+        score=float(probabilities[char]),
+        alternatives=tuple(
+            alternative for alternative in alternatives[:_ALTERNATIVES] if alternative[1] > 0.001
+        ),
     )

@@ -46,8 +46,8 @@ class Svm:
         sums = np.empty((count, len(values), count - 1), np.float32)
         for own in range(count):
             rows = slice(self._bounds[own], self._bounds[own + 1])
-            kernel = values @ self._support[rows].T
-            np.matmul(np.exp(kernel, out=kernel), self._coefficients[rows], out=sums[own])
+            params = values @ self._support[rows].T
+            np.matmul(np.exp(params, out=params), self._coefficients[rows], out=sums[own])
         first, second = self._first, self._second
         return (sums[first, :, second - 1] + sums[second, :, first]).T + self._intercepts
 
@@ -57,5 +57,5 @@ class Svm:
         odds = np.exp(np.clip(np.float32(sharpness) * decisions.T, -30, 30))
         against = np.zeros((count, count, len(decisions)), np.float32)
         against[self._first, self._second], against[self._second, self._first] = 1 / odds, odds
-        chances = 1 / (1 + against.sum(1).T)
-        return chances / chances.sum(1, keepdims=True)
+        probabilities = 1 / (1 + against.sum(1).T)
+        return probabilities / probabilities.sum(1, keepdims=True)

@@ -21,18 +21,18 @@ _SHARPNESSES = np.arange(1.5, 8.1, 0.5)
 
 
 @dataclass(frozen=True)
-class Kernel:
-    """A higher `gamma` or `penalty` follows the examples more closely, and generalises less."""
+class SvmParams:
+    """A higher `gamma` or `C` follows the examples more closely, and generalises less."""
 
     gamma: float = 1.7
-    penalty: float = 5.0
+    C: float = 5.0
 
 
 def describe(characters: Arrays) -> Arrays:
     return bag.describe(characters["patches"])
 
 
-def learn_vocabulary(described: Sequence[Arrays], size: int, seed: int) -> Arrays:
+def fit_vocabulary(described: Sequence[Arrays], size: int, seed: int) -> Arrays:
     """k-means, streamed over an equal share of each batch."""
     from sklearn.cluster import MiniBatchKMeans
 
@@ -53,7 +53,7 @@ def learn_vocabulary(described: Sequence[Arrays], size: int, seed: int) -> Array
     return {"vocabulary": means.cluster_centers_.astype(np.float16)}
 
 
-def count_words(characters: Arrays, described: Arrays, vocabulary: Arrays, classes: int) -> Arrays:
+def encode_histograms(characters: Arrays, described: Arrays, vocabulary: Arrays, classes: int) -> Arrays:
     histograms = bag.histograms(described, vocabulary["vocabulary"])
     return {
         "histograms": histograms,
@@ -62,7 +62,7 @@ def count_words(characters: Arrays, described: Arrays, vocabulary: Arrays, class
     }
 
 
-def learn_projection(counted: Sequence[Arrays], size: int, seed: int) -> Arrays:
+def fit_pca(counted: Sequence[Arrays], size: int, seed: int) -> Arrays:
     """The principal axes of the histograms, a byte to each entry."""
     from sklearn.decomposition import PCA
 
@@ -84,10 +84,10 @@ def reduce(counted: Arrays, projection: Arrays) -> Arrays:
     }
 
 
-def try_kernel(reduced: Sequence[Arrays], kernel: Kernel, limit: int, seed: int) -> Arrays:
+def score_svm_params(reduced: Sequence[Arrays], params: SvmParams, limit: int, seed: int) -> Arrays:
     """Fit on some batches and measure the `loss` on the others, at the best `sharpness`."""
     halves = (reduced[::2], reduced[1::2]) if len(reduced) > 1 else (reduced, reduced)
-    svm = Svm(_fit(halves[0], kernel, limit, seed))
+    svm = Svm(_fit(halves[0], params, limit, seed))
     features, labels = _rows(halves[1], max(limit // 3, 1), seed + 1)
     known = np.isin(labels, svm.classes)
     decisions, truth = svm.decision_function(features[known]), np.searchsorted(svm.classes, labels[known])
@@ -100,12 +100,12 @@ def try_kernel(reduced: Sequence[Arrays], kernel: Kernel, limit: int, seed: int)
 
 
 def fit_best(
-    reduced: Sequence[Arrays], kernels: Sequence[Kernel], trials: Sequence[Arrays], limit: int, seed: int
+    reduced: Sequence[Arrays], grid: Sequence[SvmParams], trials: Sequence[Arrays], limit: int, seed: int
 ) -> Arrays:
     losses = np.array([trial["loss"][0] for trial in trials])
     best = int(losses.argmin())
     return {
-        **_fit(reduced, kernels[best], limit, seed),
+        **_fit(reduced, grid[best], limit, seed),
         "sharpness": trials[best]["sharpness"],
         "losses": losses,
     }
@@ -130,12 +130,12 @@ def _rows(reduced: Sequence[Arrays], limit: int, seed: int) -> tuple[np.ndarray,
     return rows["features"], rows["label"]
 
 
-def _fit(reduced: Sequence[Arrays], kernel: Kernel, limit: int, seed: int) -> Arrays:
+def _fit(reduced: Sequence[Arrays], params: SvmParams, limit: int, seed: int) -> Arrays:
     from sklearn.svm import SVC
 
     features, labels = _rows(reduced, limit, seed)
     if len(np.unique(labels)) < 2:
         raise UsageError("`bof` needs examples of at least two characters; give more data, or more --scenes")
     return export_svm(
-        SVC(C=kernel.penalty, gamma=kernel.gamma / UNIT**2, tol=0.01, cache_size=300).fit(features, labels)
+        SVC(C=params.C, gamma=params.gamma / UNIT**2, tol=0.01, cache_size=300).fit(features, labels)
     )

@@ -24,21 +24,21 @@ _MATCH, _MISMATCH = 0.7, 0.62
 _INVERTED_SHARE = 0.15
 _WRONG_WINDOWS_PER_CHARACTER = 0.5
 # Words that the first classifier finds less likely than this, per character, are taken as misaligned.
-_MIN_ALIGNED_CHANCE = 0.12
+_MIN_ALIGNED_PROBABILITY = 0.12
 
 _Rows = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 def rendered(
     fonts: Sequence[Font],
-    grounds: Sequence[Sample],
+    backgrounds: Sequence[Sample],
     count: int,
     seed: Sequence[int],
     words: Sequence[str] = (),
 ) -> Arrays:
-    """The characters of `count` rendered scenes, and windows on their bare ground."""
+    """The characters of `count` rendered scenes, and windows on their bare background."""
     rng = np.random.default_rng(seed)
-    assets = Assets(fonts, [sample.pixels() for sample in grounds], words=words)
+    assets = Assets(fonts, [sample.pixels() for sample in backgrounds], words=words)
     rows, texts = [], []
     for _ in range(count):
         scene = render_scene(rng, assets, *_SCENE_SIZE, _STYLE)
@@ -99,14 +99,16 @@ def aligned(samples: Sequence[Sample], weights: Arrays, seed: Sequence[int]) -> 
         windows = slices.windows()
         boxes = slices.boxes_of(windows)
         patches, shapes = cut_patches(slices.strip, boxes), slices.shapes(boxes)
-        chances = classifier.chances(bag.describe(patches), shapes)
+        probabilities = classifier.probabilities(bag.describe(patches), shapes)
         chosen, labels = (
-            decoding.align(slices, windows, chances, text),
+            decoding.align(slices, windows, probabilities, text),
             [ALPHABET.index(char) for char in text],
         )
-        if chosen and np.log(chances[chosen, labels] + 1e-3).mean() > np.log(_MIN_ALIGNED_CHANCE):
+        if chosen and np.log(probabilities[chosen, labels] + 1e-3).mean() > np.log(_MIN_ALIGNED_PROBABILITY):
             # The wrong windows worth learning from are those that pass for characters.
-            wrong = _wrong_windows(rng, _overlaps(boxes, boxes[chosen]), 1.05 - chances[:, NOT_A_CHARACTER])
+            wrong = _wrong_windows(
+                rng, _overlaps(boxes, boxes[chosen]), 1.05 - probabilities[:, NOT_A_CHARACTER]
+            )
             taken = [*chosen, *wrong]
             rows.append((patches[taken], shapes[taken], np.array(labels + [NOT_A_CHARACTER] * len(wrong))))
     return _arrays(rows, texts)

@@ -17,7 +17,9 @@ def fit(
     """Trees from at most `limit` rows of each class, and their mean logistic `loss` on the held-out rows."""
     values, labels = _rows(batches, limit, seed)
     if len(set(labels.tolist())) < 2:
-        trees = constant_trees(np.log((labels.sum() + 1) / ((labels == 0).sum() + 1)), setting.depth, fold)
+        trees = constant_trees(
+            np.log((labels.sum() + 1) / ((labels == 0).sum() + 1)), setting.max_depth, fold
+        )
     else:
         trees = export_trees(fit_classifier(values, labels, setting, seed), fold)
     values, labels = _rows(held_out, limit // 4, seed)

@@ -10,7 +10,7 @@ import numpy as np
 from textspot.datasets.examples import pack, unpack
 from textspot.detect.regions import features
 from textspot.detect.regions.boosting import Trees, as_features
-from textspot.detect.regions.candidates import Finder, build_pyramid, taught
+from textspot.detect.regions.candidates import RegionProposer, build_pyramid, with_weights
 from textspot.detect.regions.grouping import Grouping
 from textspot.detect.regions.training.ground_truth import label_regions
 from textspot.stages import Arrays
@@ -20,17 +20,19 @@ _Rows = tuple[np.ndarray, np.ndarray]
 _PER_REGION = ("features", "traits", "outline", "label", "member", "word", "line", "upright")
 
 
-def find_maps(scenes: Arrays, finder: Finder, learnt: Arrays | None = None) -> Arrays:
-    finder = taught(finder, learnt)
-    return pack([finder.maps(build_pyramid(scene["image"])) for scene in unpack(scenes, ["image"])])
+def find_maps(scenes: Arrays, proposer: RegionProposer, learnt: Arrays | None = None) -> Arrays:
+    proposer = with_weights(proposer, learnt)
+    return pack([proposer.maps(build_pyramid(scene["image"])) for scene in unpack(scenes, ["image"])])
 
 
-def measure_regions(scenes: Arrays, maps: Arrays, finder: Finder, learnt: Arrays | None = None) -> Arrays:
+def measure_regions(
+    scenes: Arrays, maps: Arrays, proposer: RegionProposer, learnt: Arrays | None = None
+) -> Arrays:
     """Every region of every scene, in rows; `count` says how many each scene has."""
-    finder, unpacked, measured = taught(finder, learnt), unpack(scenes), []
+    proposer, unpacked, measured = with_weights(proposer, learnt), unpack(scenes), []
     for scene, own_maps in zip(unpacked, unpack(maps) or [{}] * len(unpacked), strict=True):
         pyramid = build_pyramid(scene["image"])
-        layers = list(finder.layers(pyramid, own_maps))
+        layers = list(proposer.layers(pyramid, own_maps))
         regions = features.measure(pyramid, layers)
         measured.append({**regions, **label_regions(scene, pyramid, layers, regions)})
     rows = {name: np.concatenate([regions[name] for regions in measured]) for name in _PER_REGION}
@@ -63,7 +65,7 @@ def _pair_rows(scene: Grouping) -> _Rows:
 
 def _member_rows(scene: Grouping) -> _Rows:
     """A chain stands for the true line that most of its text lies on. One with no text teaches little."""
-    (rows, values), chains = scene.applicants, scene.chains
+    (rows, values), chains = scene.candidates, scene.chains
     true_line = np.full(len(chains.along), -1)
     for chain, regions in enumerate(np.split(chains.members, chains.starts[1:])[:-1]):
         if (on_text := scene.regions["line"][regions[scene.regions["label"][regions] == 1]]).size:

@@ -7,7 +7,7 @@ import numpy as np
 
 from textspot import geometry
 from textspot.detect.regions.candidates import Layer, Pyramid
-from textspot.detect.regions.training.scenes import UNSURE
+from textspot.detect.regions.training.scenes import IGNORED
 from textspot.stages import Arrays
 
 # Overlap with a word's ink, over the stretch of the word that the region spans. So a run of touching
@@ -24,7 +24,7 @@ _MAX_OVERHANG = 0.2
 
 
 def label_regions(scene: Arrays, pyramid: Pyramid, layers: Sequence[Layer], regions: Arrays) -> Arrays:
-    """Each region's `label` (1 text, 0 not, -1 unsure); and the `word` and `line` that it lies on, or -1.
+    """Each region's `label` (1 text, 0 not, -1 ignored); and the `word` and `line` that it lies on, or -1.
 
     `member` labels it as part of its line instead: marks are, and a blob that outgrows its word is not.
     """
@@ -49,7 +49,7 @@ def label_regions(scene: Arrays, pyramid: Pyramid, layers: Sequence[Layer], regi
             if inked[start + area] - inked[start] < _MAX_STRAY_INK * area:
                 continue
             label[region] = member[region] = -1
-            shares = np.bincount(under[start : start + area] - UNSURE, minlength=3)[2:]
+            shares = np.bincount(under[start : start + area] - IGNORED, minlength=3)[2:]
             if shares.max() < _MAX_STRAY_INK * area:
                 continue
             owner = word[region] = shares.argmax()

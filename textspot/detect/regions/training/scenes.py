@@ -23,19 +23,19 @@ from textspot.stages import Arrays
 
 _STYLE = SceneStyle(smallest=14, largest=170, blocks=7, turned=0.4, max_angle=70, foreign=0.15, clutter=8)
 _RENDERED_SIZE = 800, 600
-# In the map of ink: a pixel that is neither text nor ground for certain.
-UNSURE = -1
+# In the map of ink: a pixel that is neither text nor background for certain.
+IGNORED = -1
 
 
 def rendered(
     fonts: Sequence[Font],
-    grounds: Sequence[Sample],
+    backgrounds: Sequence[Sample],
     count: int,
     seed: Sequence[int],
     words: Sequence[str] = (),
 ) -> Arrays:
     rng = np.random.default_rng(seed)
-    assets = Assets(fonts, [working_image(sample.pixels()) for sample in grounds], words=words)
+    assets = Assets(fonts, [working_image(sample.pixels()) for sample in backgrounds], words=words)
     scenes = []
     for _ in range(count):
         scene = render_scene(rng, assets, *_RENDERED_SIZE, _STYLE)
@@ -111,7 +111,7 @@ def _scene(image: np.ndarray, labels: Sequence[Label], ink: np.ndarray, spaced: 
     polygons = np.array([label.polygon for label in labels], np.float32).reshape(-1, 4, 2)
     for label, polygon in zip(labels, polygons, strict=True):
         if label.ignore:
-            cv2.fillConvexPoly(ink, polygon.round().astype(np.int32), UNSURE)
+            cv2.fillConvexPoly(ink, polygon.round().astype(np.int32), IGNORED)
     line_of_word = np.zeros(len(labels), np.int32)
     words = [Word(text=str(number), polygon=label.polygon) for number, label in enumerate(labels)]
     for number, line in enumerate(layout.arrange(words)):
