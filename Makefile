@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 comma := ,
 INSTALLED := $(VENV)/.installed-$(subst $(comma),-,$(EXTRAS))
 
-.PHONY: demo test lint install
+.PHONY: demo test lint pins install
 
 demo: install
 	$(BIN)/textspot demo $(if $(PHOTOS),"$$PHOTOS")
@@ -19,6 +19,10 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+pins:
+	$(MAKE) install EXTRAS=test,train,video
+	$(BIN)/python -m tests.pins
 
 install: $(INSTALLED)
 

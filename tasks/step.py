@@ -21,5 +21,5 @@ class Step:
     function: Callable[..., Arrays]
     arguments: Mapping[str, object]
     dimensions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    version: int = 1
+    version: int | str = 1
     resumable: bool = False

@@ -4,6 +4,7 @@ import pickle
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -16,6 +17,7 @@ from textspot.cli import main
 from textspot.datasets import degrade, open_dataset
 from textspot.datasets.synthetic.fonts import BUNDLED
 from textspot.models import Model
+from textspot.storage.keys import key_of
 
 FONT = str(BUNDLED / "DejaVuSans.ttf")
 
@@ -145,3 +147,14 @@ def test_detection_alone_fills_an_icdar_zip(tmp_path):
         main(["read", str(tmp_path / "a.png"), "--reader", "none", "--out", str(tmp_path / "out.zip")]) == 0
     )
     assert len(zipfile.ZipFile(tmp_path / "out.zip").read("res_a.txt").split(b",")) == 8
+
+
+@pytest.mark.parametrize(
+    ("part", "change"),
+    [("detector", {"min_score": 0.5}), ("reader", {"turn_margin": 0.5}), ("_corrector", {"unknown": 1.0})],
+)
+def test_a_parts_settings_are_in_the_identity(part, change):
+    spotter = textspot.Spotter()
+    before, changed = key_of(spotter.identity()), getattr(spotter, part)
+    changed.settings = replace(changed.settings, **change)
+    assert key_of(spotter.identity()) != before == key_of(textspot.Spotter().identity())

@@ -15,7 +15,7 @@ from textspot.errors import UsageError
 from textspot.io.lists import Lexicon, lexicon_words
 from textspot.models import Model
 from textspot.parts import DETECTORS, READERS, Part
-from textspot.protocols import Detector, LocatedWord, Reader
+from textspot.protocols import Detector, HasSettings, LocatedWord, Reader
 from textspot.recognise.correction import Corrector
 from textspot.scene import Line, Scene
 
@@ -62,11 +62,8 @@ class Spotter(ImageReader):
 
     def identity(self) -> tuple[object, ...]:
         """All that decides a result apart from the image, for a store to hash."""
-        detector, reader = (
-            (part, part.weights and self.model.digest(part.weights)) if isinstance(part, Part) else part
-            for part in self._parts()
-        )
-        return _VERSION, detector, reader, self.correct, self.lexicon
+        detector, reader = map(self._part_identity, self._parts(), (self.detector, self.reader))
+        return _VERSION, detector, reader, self._corrector and self._corrector.settings, self.lexicon
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Loaded networks do not pickle; the other side builds them again.
@@ -85,6 +82,13 @@ class Spotter(ImageReader):
                 f"the model has no {role} {choice!r}; `textspot train --{role} {choice}` makes one"
             )
         return resolve_name(part.factory)(self.model.weights(part.weights))
+
+    def _part_identity(self, part: object, built: object) -> object:
+        if not isinstance(part, Part):
+            return part
+        # Not the factory's module, so that moving a file costs no result.
+        settings = built.settings if isinstance(built, HasSettings) else None
+        return type(built).__name__, part.version, settings, part.weights and self.model.digest(part.weights)
 
     def _parts(self) -> list[object]:
         """The detector's and the reader's rows in the table, or the user's own objects."""

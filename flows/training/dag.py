@@ -39,7 +39,7 @@ class _Graph:
     def __init__(self, run: RunContext, goals: Sequence[Step]) -> None:
         self._run = run
         self._goals = goals
-        steps = _upstream_first(goals)
+        steps = upstream_first(goals)
         self._prefixes = _name_prefixes(run, steps)
         self._steps = {self._prefixes[step]: step for step in steps}
         stages = {prefix.partition("/")[0] for prefix in self._steps}
@@ -105,7 +105,7 @@ class _Graph:
 
     def _submit(self, prefix: str) -> None:
         step = self._steps[prefix]
-        arguments = _replace_steps(dict(step.arguments), self.stored)
+        arguments = replace_steps(dict(step.arguments), self.stored)
         checkpoint = self._checkpoint(prefix)
         order = self._run.store, prefix, step.function, arguments, step.dimensions, _shown(step), checkpoint
         after = tuple(self._task_runs[before] for before in self._inputs(prefix) if before in self._task_runs)
@@ -128,7 +128,7 @@ class _Graph:
 
 def samples_in(goal: Step) -> Iterator[Sample]:
     """Every sample that a plan reads."""
-    return (sample for step in _upstream_first([goal]) for sample in _find(step.arguments, Sample))
+    return (sample for step in upstream_first([goal]) for sample in _find(step.arguments, Sample))
 
 
 def _name_prefixes(run: RunContext, steps: Sequence[Step]) -> dict[Step, str]:
@@ -139,6 +139,12 @@ def _name_prefixes(run: RunContext, steps: Sequence[Step]) -> dict[Step, str]:
     for content in contents.values():
         if isinstance(content, Exception):
             raise content
+    hasher = step_hasher(contents)
+    return {step: f"{run.name}-{step.stage}/{hasher.key(step).hex()}" for step in steps}
+
+
+def step_hasher(contents: Mapping[str, object]) -> Hasher:
+    """Gives steps their keys. `contents` has the key of each sample's file, by location."""
 
     def stand_in(value: object) -> object:
         if isinstance(value, Step):
@@ -154,11 +160,10 @@ def _name_prefixes(run: RunContext, steps: Sequence[Step]) -> dict[Step, str]:
             return value.family, value.style, value.file_size
         return value
 
-    hasher = Hasher(stand_in)
-    return {step: f"{run.name}-{step.stage}/{hasher.key(step).hex()}" for step in steps}
+    return Hasher(stand_in)
 
 
-def _upstream_first(goals: Sequence[Step]) -> list[Step]:
+def upstream_first(goals: Sequence[Step]) -> list[Step]:
     order: dict[Step, None] = {}
 
     def visit(step: Step) -> None:
@@ -191,13 +196,13 @@ def _find(value: object, kind: type) -> Iterator[Any]:
         yield from _find(vars(value), kind)
 
 
-def _replace_steps(value: Any, replacement: Callable[[Step], object]) -> Any:
+def replace_steps(value: Any, replacement: Callable[[Step], object]) -> Any:
     if isinstance(value, Step):
         return replacement(value)
     if type(value) is dict:
-        return {name: _replace_steps(item, replacement) for name, item in value.items()}
+        return {name: replace_steps(item, replacement) for name, item in value.items()}
     if type(value) in (list, tuple) and any(_find(value, Step)):
-        return type(value)(_replace_steps(item, replacement) for item in value)
+        return type(value)(replace_steps(item, replacement) for item in value)
     return value
 
 

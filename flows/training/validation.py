@@ -9,6 +9,7 @@ from typing import Any
 from textspot import metrics
 from textspot.datasets import Dataset, Kind, Sample, SampleList
 from textspot.datasets.synthetic import Assets
+from textspot.evaluation import trials
 from textspot.evaluation.trials import CROPS
 from textspot.flows.runtime.context import RunContext
 from textspot.flows.training.dag import run_steps
@@ -16,7 +17,7 @@ from textspot.models import Model
 from textspot.parts import DETECTORS, READERS
 from textspot.storage.keys import key_of
 from textspot.tasks.step import Step
-from textspot.tasks.validation import tally_rendered, tally_samples
+from textspot.tasks.validation import spotter_of, tally_rendered, tally_samples
 
 Scores = dict[str, float]
 
@@ -80,15 +81,16 @@ class Validation:
         return scores
 
     def _steps(self, model: Model) -> Iterator[tuple[str, Step]]:
+        version = key_of((spotter_of(model).identity(), trials.VERSION))
         for kind, samples in self.samples.items():
             size = _CROPS_PER_TASK if kind in CROPS else _SCENES_PER_TASK
             if protocols := _protocols(kind, model):
                 for start in range(0, len(samples), size):
                     arguments = {"kind": kind, "samples": samples[start : start + size]}
-                    yield kind, _step(tally_samples, model, protocols, arguments)
+                    yield kind, _step(tally_samples, model, version, protocols, arguments)
         for start in range(0, self.rendered, _SCENES_PER_TASK):
             scenes = {"assets": self.assets, "numbers": range(start, start + _SCENES_PER_TASK)}
-            yield "rendered", _step(tally_rendered, model, _protocols("scenes", model), scenes)
+            yield "rendered", _step(tally_rendered, model, version, _protocols("scenes", model), scenes)
 
 
 def gain(new: Scores, old: Scores) -> float:
@@ -96,10 +98,10 @@ def gain(new: Scores, old: Scores) -> float:
     return fmean([new[name] - old[name] for name in new if name in old] or [0.0])
 
 
-def _step(function: Any, model: Model, protocols: Sequence[str], arguments: Mapping[str, object]) -> Step:
+def _step(
+    function: Any, model: Model, version: str, protocols: Sequence[str], arguments: Mapping[str, object]
+) -> Step:
     dimensions = dict.fromkeys(protocols, ("image", "tally"))
-    parts = DETECTORS.get(model.detector), READERS[model.reader]
-    version = sum(part.version for part in parts if part)
     return Step(
         "validation", function, {"model": model, "protocols": protocols, **arguments}, dimensions, version
     )

@@ -42,8 +42,8 @@ class Method:
     streamed: bool = False
 
     def identity(self) -> tuple[object, ...]:
-        function = f"{self.function.__module__}.{self.function.__qualname__}"
-        return function, self.options, self.version
+        """Without the function's module, so that moving a file costs no result."""
+        return self.stage, self.function.__qualname__, self.options, self.version
 
 
 class Decoder(ImageReader):

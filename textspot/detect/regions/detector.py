@@ -36,12 +36,15 @@ class RegionDetector:
         }
         self.proposer = with_weights(self.proposer, learnt)
 
+    @property
+    def settings(self) -> tuple[object, ...]:
+        return self.proposer, self.proposer.version, features.VERSION
+
     def detect(self, image: np.ndarray) -> list[LocatedWord]:
         proposer, pyramid = self.proposer, build_pyramid(working_image(image))
         maps = stages.stage(proposer.stage, (proposer, proposer.version), lambda: proposer.maps(pyramid))
         layers = list(proposer.layers(pyramid, maps))
-        depends_on = proposer, proposer.version, features.VERSION
-        regions = stages.stage("regions", depends_on, lambda: features.measure(pyramid, layers))
+        regions = stages.stage("regions", self.settings, lambda: features.measure(pyramid, layers))
         grouping = Grouping(regions, self.classifiers)
 
         stages.picture(proposer.stage, lambda: proposer.picture(maps))

@@ -85,6 +85,8 @@ class _Attempt:
 
 
 class BofReader:
+    settings = (bag.VERSION,)
+
     def __init__(self, weights: Arrays) -> None:
         self._classifier, self._pairs = CharacterClassifier(weights), weights["pairs"]
 
