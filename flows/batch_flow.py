@@ -54,9 +54,56 @@ def batch(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Outcome:
-    """Read images and videos into the store, and write their records to `out`.
+    """Batch inference: read images and videos into the store, and write their records to one file.
 
-    The keywords are the command's options. An input that fails is counted and gets an error record.
+    Parameters
+    ----------
+    inputs : path or iterable of paths
+        Files, folders, zips, globs, `s3://` prefixes or `@list`.
+    out : path or URL
+        The file to write, which appears whole or not at all.
+    format : str, optional
+        An output format, in place of what the extension says.
+    detector : str or Detector, optional
+        A name in `parts.DETECTORS`, or your own object. The model names the default.
+    reader : str or Reader, optional
+        The recogniser: a name in `parts.READERS`, or your own object.
+    model : path or Model, optional
+        A model folder, in place of the shipped model.
+    lexicon : path or iterable of str, optional
+        Words that replace the built-in dictionary.
+    correct : bool
+        Whether doubtful words are corrected by the dictionary.
+    cropped : bool
+        Each image is one word.
+    plates : bool
+        Read licence plates only.
+    locator : {"text", "sift"}
+        With `plates`, what finds them.
+    pattern : iterable of str, optional
+        With `plates`, forms such as "AA99AAA".
+    keep : str or iterable of str
+        Intermediate stages to cache too, such as "phase,regions,descriptors".
+    timeout : int
+        Seconds allowed for one page or frame.
+    store : path or URL, optional
+        The Zarr store. The default is `$TEXTSPOT_STORE`, or else the cache folder's.
+    workers : int, optional
+        The size of the local Dask cluster. The default is the usable cores.
+    scheduler : str, optional
+        The address of a running Dask scheduler, in place of a local cluster.
+
+    Returns
+    -------
+    Outcome
+        An input that fails is counted there and gets an error record; it raises nothing.
+
+    Examples
+    --------
+    >>> print(batch("photos", "results.jsonl", store="store"))
+    1 computed, 0 reused, 0 failed
+    >>> print(batch("photos", "results.csv", store="store"))
+    0 computed, 1 reused, 0 failed
     """
     options = dict(locals())
     sources = expand([inputs] if isinstance(inputs, str | os.PathLike) else inputs, videos=True)

@@ -69,7 +69,55 @@ def evaluate(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Evaluation:
-    """Score each detector with each reader on a labelled data set. The keywords are the command's options."""
+    """Score each detector with each reader against a data set's ground truth.
+
+    Parameters
+    ----------
+    dataset : path or URL
+        A labelled folder, zip, file or `s3://` prefix.
+    detector, reader : str, object or sequence of them, optional
+        The parts to compare. The model names the defaults.
+    model : path or Model, optional
+        A model folder, in place of the shipped model.
+    lexicon : path or iterable of str, optional
+        Words that replace the built-in dictionary.
+    correct : bool
+        Whether doubtful words are corrected by the dictionary.
+    protocol : str or iterable of str, optional
+        Names in `metrics.PROTOCOLS`. The default suits the labels.
+    sweep : str or iterable of str
+        Degradations to score too, such as "noise,blur" or "rotation=-45,45".
+    cropped : bool
+        Cut each labelled word out, and score recognition alone.
+    plates : bool
+        Read licence plates only.
+    locator : {"text", "sift"}
+        With `plates`, what finds them.
+    pattern : iterable of str, optional
+        With `plates`, forms such as "AA99AAA".
+    only, exclude : path or sequence of paths
+        Lists of the images to score, and to leave out.
+    report : path, optional
+        A folder for the HTML report.
+    timeout : int
+        Seconds allowed for one page or frame.
+    store : path or URL, optional
+        The Zarr store. The default is `$TEXTSPOT_STORE`, or else the cache folder's.
+    workers : int, optional
+        The size of the local Dask cluster. The default is the usable cores.
+    scheduler : str, optional
+        The address of a running Dask scheduler, in place of a local cluster.
+
+    Returns
+    -------
+    Evaluation
+        An `Outcome` whose `table` has the scores as an xarray Dataset.
+
+    Examples
+    --------
+    >>> evaluate("icdar2013/test", protocol="end-to-end", store="store").scores["end-to-end"]["hmean"]
+    1.0
+    """
     options = dict(locals())
     swept = conditions(sweep)
     left_out, data = SampleList.read(exclude).split(open_dataset(dataset, only=only))

@@ -53,7 +53,56 @@ def train(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Outcome:
-    """Train a detector and a reader, and write the model to `out`. The keywords are the command's options."""
+    """Train a detector and a reader on synthetic scenes and your data sets, and write the model.
+
+    Parameters
+    ----------
+    datasets : path or sequence of paths
+        Labelled folders, zips or `s3://` prefixes. None is needed.
+    out : path
+        The model folder to write.
+    detector, reader : str, optional
+        What to train; "none" leaves a part out. The defaults are "phase" and "bof".
+    model : path, optional
+        A model to fine-tune, or "shipped". Its other parts are kept.
+    fonts : path, optional
+        A folder of fonts to render with, in place of the machine's.
+    quick : bool
+        Render less and fit less.
+    seed : int
+        The seed of all rendering and sampling.
+    scenes : int, optional
+        How many synthetic scenes to render.
+    classes : {62, 49}
+        For `bof`: 49 merges the letters whose two cases look alike.
+    alphabet : str, optional
+        For `net`: the characters to learn.
+    words : path, optional
+        Words to render, one on each line, in place of English.
+    steps : int, optional
+        For `net`: how many optimiser steps to take.
+    exclude, validation : path or sequence of paths
+        Lists of the images to leave out, and to validate on.
+    force : bool
+        Replace the model in `out` even if that one validates better.
+    store : path or URL, optional
+        The Zarr store. The default is `$TEXTSPOT_STORE`, or else the cache folder's.
+    workers : int, optional
+        The size of the local Dask cluster. The default is the usable cores.
+    scheduler : str, optional
+        The address of a running Dask scheduler, in place of a local cluster.
+
+    Returns
+    -------
+    Outcome
+        Its `scores` are the validation's, and its counts are of tasks.
+
+    Examples
+    --------
+    >>> outcome = train("characters", out="model", detector="none", reader="bof", scenes=0, quick=True)
+    >>> textspot.read("characters/Sample002/1.png", model="model", cropped=True).text
+    '1'
+    """
     options = dict(locals())
     is_shipped = model is not None and os.fspath(model) == "shipped" and not Path(model).exists()
     base = None if model is None else Model.load(None if is_shipped else model)

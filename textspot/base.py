@@ -27,7 +27,30 @@ class ImageReader(ABC):
         """All that decides a result apart from the image, for a store to hash."""
 
     def read(self, image: pixels.Source, *, cropped: bool = False) -> Scene:
-        """Read a path, bytes, a PIL image or an array. With `cropped`, the whole image is one word."""
+        """Read one image, or the first page of a file.
+
+        Parameters
+        ----------
+        image : path, bytes, binary file, PIL image or ndarray
+            An array is height × width, with 1 to 4 channels in RGB order.
+        cropped : bool
+            The whole image is one word, so no detector runs.
+
+        Returns
+        -------
+        Scene
+            The lines, in reading order.
+
+        Raises
+        ------
+        InputError
+            If the image cannot be decoded.
+
+        Examples
+        --------
+        >>> [word.text for word in textspot.Spotter().read("shop.jpg").words]
+        ['MARKET']
+        """
         with closing(self.read_pages(image, cropped=cropped)) as scenes:
             scene = next(scenes)
         if scene.page:
@@ -40,7 +63,27 @@ class ImageReader(ABC):
     def read_pages(
         self, image: pixels.Source, *, name: str | None = None, cropped: bool = False
     ) -> Generator[Scene, None, None]:
-        """Read every page of a file. `name` is the scenes' `source`; the default is the path."""
+        """Read every page of a file, each as it is asked for.
+
+        Parameters
+        ----------
+        image : path, bytes, binary file, PIL image or ndarray
+            An array is height × width, with 1 to 4 channels in RGB order.
+        name : str, optional
+            The scenes' `source`. The default is the path.
+        cropped : bool
+            The whole image is one word, so no detector runs.
+
+        Yields
+        ------
+        Scene
+            Its `page` counts from 1, and is None if the file has one page.
+
+        Examples
+        --------
+        >>> [scene.page for scene in textspot.Spotter().read_pages("fax.tif")]
+        [1, 2]
+        """
         name = pixels.name_of(image) if name is None else name
         for page in pixels.pages(image, name):
             yield self.read_page(page, name, cropped=cropped, origin=Origin(image))

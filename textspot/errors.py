@@ -6,11 +6,32 @@ class TextspotError(Exception):
 
 
 class UsageError(TextspotError):
-    """The request cannot work as given: a wrong option, model, store or output. Exit code 2."""
+    """The request cannot work as given: a wrong option, model, store or output. Exit code 2.
+
+    Examples
+    --------
+    >>> textspot.Spotter(reader="psychic")
+    Traceback (most recent call last):
+    textspot.errors.UsageError: there is no reader 'psychic'; choose from ...
+    """
 
 
 class InputError(TextspotError):
-    """One input cannot be used; the others can. Exit code 1."""
+    """One input cannot be used; the others can. Exit code 1.
+
+    Parameters
+    ----------
+    source : str
+        The input's path or name.
+    cause : str
+        What is wrong with it, in one line.
+
+    Examples
+    --------
+    >>> textspot.read(b"")
+    Traceback (most recent call last):
+    textspot.errors.InputError: <bytes>: the file is empty
+    """
 
     def __init__(self, source: str, cause: str) -> None:
         super().__init__(source, cause)

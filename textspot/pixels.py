@@ -40,7 +40,30 @@ def name_of(source: Source) -> str:
 
 
 def load(source: Source, name: str | None = None) -> np.ndarray:
-    """The first page, as a contiguous RGB uint8 array. `name` is what an error calls the input."""
+    """Decode an image, or a file's first page, as a viewer shows it.
+
+    Parameters
+    ----------
+    source : path, bytes, binary file, PIL image or ndarray
+        An array is height × width, with 1 to 4 channels in RGB order.
+    name : str, optional
+        What an error calls the input.
+
+    Returns
+    -------
+    ndarray
+        Contiguous RGB uint8.
+
+    Raises
+    ------
+    InputError
+        If it cannot be decoded, or is too large.
+
+    Examples
+    --------
+    >>> load("shop.jpg").shape
+    (160, 360, 3)
+    """
     with closing(pages(source, name)) as each:
         return next(each).rgb
 

@@ -14,10 +14,23 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class LocatedWord:
-    """Where a word is: four corners (4×2, x and y) from its top left, clockwise.
+    """A detection: where a word is, before it is recognised.
 
-    A detector that cannot tell up from down gives the more upright choice; a reader may turn it over.
-    `glyphs` are in reading order, and empty if the detector does not segment characters.
+    Parameters
+    ----------
+    polygon : (4, 2) ndarray
+        Corners as x and y, clockwise from the text's top left. A detector that cannot tell up from down
+        gives the more upright choice; a reader may turn it over.
+    score : float
+        The confidence that it is text, from 0 to 1.
+    glyphs : tuple of Glyph
+        In reading order, and empty if the detector does not segment characters.
+
+    Examples
+    --------
+    >>> word = LocatedWord(np.array([[40, 58], [250, 58], [250, 96], [40, 96]]))
+    >>> textspot.Spotter().reader.read(textspot.pixels.load("shop.jpg"), [word])[0].text
+    'MARKET'
     """
 
     polygon: np.ndarray
@@ -26,11 +39,33 @@ class LocatedWord:
 
 
 class Detector(Protocol):
+    """Text detection: any object with this `detect` method.
+
+    Examples
+    --------
+    >>> class CaptionBar:
+    ...     def detect(self, image):
+    ...         return [LocatedWord(np.array([[40, 58], [250, 58], [250, 96], [40, 96]]))]
+    >>> textspot.read("shop.jpg", detector=CaptionBar()).text
+    'MARKET'
+    """
+
     def detect(self, image: np.ndarray) -> Sequence[LocatedWord]:
         """Locate the words in an RGB uint8 image."""
 
 
 class Reader(Protocol):
+    """Text recognition: any object with this `read` method.
+
+    Examples
+    --------
+    >>> class Redactor:
+    ...     def read(self, image, words):
+    ...         return [Word(text="***", polygon=word.polygon) for word in words]
+    >>> textspot.read("shop.jpg", reader=Redactor()).text
+    '***'
+    """
+
     def read(self, image: np.ndarray, words: Sequence[LocatedWord]) -> Sequence[Word]:
         """Read located words. A reader may split a word, turn it over, or drop what is not text."""
 

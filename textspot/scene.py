@@ -53,7 +53,25 @@ class _Located:
 
 @dataclass(frozen=True, kw_only=True)
 class Char(_Located):
-    """One character. `alternatives` are the reader's next best guesses and their probabilities."""
+    """One recognised character.
+
+    Parameters
+    ----------
+    text : str
+        What was read.
+    polygon : tuple of (x, y)
+        Its oriented bounding box in pixels, clockwise from the text's top left.
+    score : float
+        The confidence, from 0 to 1.
+    alternatives : tuple of (str, float)
+        The reader's next best guesses, and their probabilities.
+
+    Examples
+    --------
+    >>> box = [(0, 0), (40, 0), (40, 10), (0, 10)]
+    >>> Char(text="O", polygon=box, score=0.6, alternatives=(("0", 0.4),)).to_record()["score"]
+    0.6
+    """
 
     alternatives: tuple[tuple[str, float], ...] = field(default=(), repr=False, compare=False)
 
@@ -73,7 +91,29 @@ class Glyph:
 
 @dataclass(frozen=True, kw_only=True)
 class Word(_Located):
-    """One word. `raw` is its text before correction; `text` is empty if it cannot be read."""
+    """One word. Its `text` is empty if it cannot be read.
+
+    Parameters
+    ----------
+    text : str
+        What was read.
+    polygon : tuple of (x, y)
+        Its oriented bounding box in pixels, clockwise from the text's top left.
+    score : float
+        The confidence, from 0 to 1.
+    raw : str
+        The text before dictionary correction.
+    chars : tuple of Char
+        Its characters, if the reader gives them.
+    glyphs : tuple of Glyph
+        Each character's mask, if the detector segments them.
+
+    Examples
+    --------
+    >>> box = [(0, 0), (40, 0), (40, 10), (0, 10)]
+    >>> Word(text="OPEN", polygon=box).each_char()[1].polygon
+    ((10.0, 0.0), (20.0, 0.0), (20.0, 10.0), (10.0, 10.0))
+    """
 
     raw: str = ""
     chars: tuple[Char, ...] = field(default=(), repr=False)
@@ -101,7 +141,27 @@ class Word(_Located):
 
 @dataclass(frozen=True, kw_only=True)
 class Line(_Located):
-    """Words on one baseline, in reading order. `angle` is in degrees, counter-clockwise."""
+    """Words on one baseline.
+
+    Parameters
+    ----------
+    text : str
+        What was read.
+    polygon : tuple of (x, y)
+        Its oriented bounding box in pixels, clockwise from the text's top left.
+    score : float
+        The confidence, from 0 to 1.
+    angle : float
+        Degrees counter-clockwise.
+    words : tuple of Word
+        In reading order.
+
+    Examples
+    --------
+    >>> (line,) = textspot.read("shop.jpg").lines
+    >>> line.text, abs(line.angle) < 3
+    ('MARKET', True)
+    """
 
     angle: float = 0.0
     words: tuple[Word, ...] = field(default=(), repr=False)
@@ -133,7 +193,27 @@ class Origin:
 
 @dataclass(frozen=True, kw_only=True)
 class Scene:
-    """The text of one image, as lines in reading order."""
+    """The text of one image.
+
+    Parameters
+    ----------
+    source : str
+        The image's path or name.
+    page : int, optional
+        From 1, if the file has several.
+    width, height : int
+        In pixels, as a viewer shows the image.
+    lines : tuple of Line
+        In reading order.
+    origin : Origin, optional
+        Where `draw` finds the image again.
+
+    Examples
+    --------
+    >>> scene = textspot.read("shop.jpg")
+    >>> scene.text, scene.width, len(scene.words)
+    ('MARKET', 360, 1)
+    """
 
     source: str = ""
     page: int | None = None
@@ -154,7 +234,22 @@ class Scene:
         return self.text
 
     def draw(self, image: Source | None = None) -> Image:
-        """The words drawn on `image`; by default on the image that was read, or on grey if that is gone."""
+        """Draw each word's bounding box and text on the image.
+
+        Parameters
+        ----------
+        image : path, bytes, PIL image or ndarray, optional
+            The default is the image that was read, or grey if that is gone.
+
+        Returns
+        -------
+        PIL.Image.Image
+
+        Examples
+        --------
+        >>> textspot.read("shop.jpg").draw().size
+        (360, 160)
+        """
         from PIL.Image import fromarray
 
         from textspot import overlay, pixels
@@ -173,13 +268,38 @@ class Scene:
         return picture._repr_png_()
 
     def to_record(self) -> Record:
+        """The scene as plain data: one line of the JSON Lines output.
+
+        Examples
+        --------
+        >>> Scene(source="blank.png", width=4, height=3).to_record()
+        {'source': 'blank.png', 'width': 4, 'height': 3, 'lines': []}
+        """
+
         page = {} if self.page is None else {"page": self.page}
         lines = [line.to_record() for line in self.lines]
         return {"source": self.source, **page, "width": self.width, "height": self.height, "lines": lines}
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> Scene:
-        """The record of an input that failed raises its error."""
+        """The scene of a JSON record.
+
+        Parameters
+        ----------
+        record : mapping
+            As `to_record` gives it.
+
+        Raises
+        ------
+        InputError
+            If it is the record of an input that failed.
+
+        Examples
+        --------
+        >>> scene = textspot.read("shop.jpg")
+        >>> Scene.from_record(scene.to_record()) == scene
+        True
+        """
         if "error" in record:
             raise InputError(record.get("source", ""), record["error"])
         return cls(

@@ -24,10 +24,33 @@ _VERSION = 1
 
 
 class Spotter(ImageReader):
-    """Loads a model once and reads many images. It can be shared by threads and sent to a process.
+    """Text detection and recognition with a model that is loaded once.
 
-    `detector` and `reader` are names or your own objects; the model names the defaults. `lexicon`,
-    a file or some words, replaces the built-in dictionary, and `correct=False` turns correction off.
+    It can be shared by threads and sent to a process.
+
+    Parameters
+    ----------
+    detector : str or Detector, optional
+        A name in `parts.DETECTORS`, or your own object. The model names the default.
+    reader : str or Reader, optional
+        The recogniser: a name in `parts.READERS`, or your own object.
+    model : path or Model, optional
+        A model folder, in place of the shipped model.
+    lexicon : path or iterable of str, optional
+        Words that replace the built-in dictionary.
+    correct : bool
+        Whether doubtful words are corrected by the dictionary.
+
+    Raises
+    ------
+    UsageError
+        If a part, the model or the lexicon cannot be used.
+
+    Examples
+    --------
+    >>> spotter = Spotter(lexicon=["market", "garden"])
+    >>> spotter.read("shop.jpg").text
+    'MARKET'
     """
 
     def __init__(
@@ -97,7 +120,27 @@ class Spotter(ImageReader):
 
 
 def read(image: pixels.Source, *, cropped: bool = False, **options: Any) -> Scene:
-    """Read one image. `options` are those of `Spotter`; keep a `Spotter` to use them on many images."""
+    """Detect and recognise the text in one image.
+
+    Parameters
+    ----------
+    image : path, bytes, binary file, PIL image or ndarray
+        An array is height × width, with 1 to 4 channels in RGB order.
+    cropped : bool
+        The whole image is one word, so no detector runs.
+    **options
+        Those of `Spotter`. Keep a `Spotter` to use them on many images.
+
+    Returns
+    -------
+    Scene
+        The lines, in reading order.
+
+    Examples
+    --------
+    >>> read("shop.jpg").text
+    'MARKET'
+    """
     return (Spotter(**options) if options else _default_spotter()).read(image, cropped=cropped)
 
 

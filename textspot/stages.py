@@ -42,10 +42,26 @@ def observed_by(observer: Observer) -> Iterator[None]:
 
 
 def stage(name: str, depends_on: object, compute: Callable[[], Arrays]) -> Arrays:
-    """Compute a stage, or take it from the observer's store.
+    """Compute an intermediate of one image, or take it from the store if `batch --keep` cached it.
 
-    `depends_on` holds all that decides the result apart from the image: the stage's version, its
-    parameters, the weights it uses, and the same for the stages before it.
+    Parameters
+    ----------
+    name : str
+        What `--keep` calls it.
+    depends_on : object
+        All that decides the result apart from the image: the stage's version, its parameters, the weights
+        it uses, and the same for the stages before it.
+    compute : callable
+        Gives the named arrays.
+
+    Returns
+    -------
+    mapping of str to ndarray
+
+    Examples
+    --------
+    >>> stage("ramp", (1, 3), lambda: {"values": np.arange(3)})
+    {'values': array([0, 1, 2])}
     """
     return _observer.get().stage(name, depends_on, compute)
 

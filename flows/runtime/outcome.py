@@ -13,9 +13,27 @@ class Counts:
 
 @dataclass
 class Outcome(Counts):
-    """The counts are of input files, or of tasks for `train`. `failures` has each failed input's reason.
+    """What a run of a flow did.
 
-    `seconds` is how long the flow ran, without the start of its server and cluster.
+    Parameters
+    ----------
+    computed, reused, failed : int
+        Counts of input files, or of tasks for `train`.
+    seconds : float
+        How long the flow ran, without the start of its server and cluster.
+    stages : dict of str to Counts
+        The same counts for each stage.
+    failures : dict of str to str
+        Each failed input's reason.
+    scores : dict
+        Those of `evaluate`, or of `train`'s validation.
+    notes : list of str
+        What the command says at its end.
+
+    Examples
+    --------
+    >>> print(Outcome(computed=10, reused=990))
+    10 computed, 990 reused, 0 failed
     """
 
     seconds: float = 0.0

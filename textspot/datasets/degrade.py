@@ -58,7 +58,29 @@ def blur(image: np.ndarray, labels: Labels, level: float, seed: int = 0) -> Degr
 
 
 def rotation(image: np.ndarray, labels: Labels, level: float, seed: int = 0) -> Degraded:
-    """Turn `level` degrees counter-clockwise, on a canvas enlarged to hold the whole photo."""
+    """Turn a labelled image, on a canvas enlarged to hold the whole photo.
+
+    Parameters
+    ----------
+    image : ndarray
+        RGB uint8.
+    labels : sequence of Label
+        They move with the image.
+    level : float
+        Degrees counter-clockwise.
+    seed : int
+        Not used; every degradation takes one.
+
+    Returns
+    -------
+    image : ndarray
+    labels : sequence of Label
+
+    Examples
+    --------
+    >>> rotation(np.zeros((20, 50, 3), np.uint8), [], 90)[0].shape
+    (50, 20, 3)
+    """
     cos, sin = math.cos(math.radians(level)), math.sin(math.radians(level))
     return _warped(image, labels, np.array([[cos, sin], [-sin, cos]]))
 

@@ -44,6 +44,27 @@ def pack(items: Sequence[Arrays]) -> Arrays:
 
 
 def unpack(packed: Arrays, names: Sequence[str] | None = None) -> list[dict[str, np.ndarray]]:
+    """Cut the flat arrays of a stored group into each image's own.
+
+    Parameters
+    ----------
+    packed : mapping of str to ndarray
+        Flat arrays, each with its `<name>_shape`.
+    names : sequence of str, optional
+        The arrays wanted. The default is all.
+
+    Returns
+    -------
+    list of dict
+        The arrays of each image.
+
+    Examples
+    --------
+    >>> packed = pack([{"phase": np.zeros((2, 3))}, {"phase": np.zeros((4, 5))}])
+    >>> [image["phase"].shape for image in unpack(packed)]
+    [(2, 3), (4, 5)]
+    """
+
     items: list[dict[str, np.ndarray]] = []
     for name in names or [name.removesuffix("_shape") for name in packed if name.endswith("_shape")]:
         flat, shapes, start = packed[name], packed[f"{name}_shape"], 0

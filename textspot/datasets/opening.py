@@ -26,9 +26,30 @@ def open_dataset(
     only: Location | Iterable[Location] = (),
     exclude: Location | Iterable[Location] = (),
 ) -> Dataset:
-    """Recognise the label format and join labels to images. `only` and `exclude` are sample lists.
+    """Open images and their ground truth, recognising the label format from the files.
 
-    Raises `UsageError` if the labels cannot be trusted: one bad row refuses the whole data set.
+    Parameters
+    ----------
+    location : path or URL
+        A folder, a zip, a label file or an `s3://` prefix.
+    only, exclude : path or iterable of paths
+        Lists of the images to take, and to leave out.
+
+    Returns
+    -------
+    Dataset
+        Each of its `samples` has a `name`, a `file` and `labels`.
+
+    Raises
+    ------
+    UsageError
+        If the labels cannot be trusted: one bad row refuses the whole data set.
+
+    Examples
+    --------
+    >>> (sample,) = open_dataset("icdar2013/test").samples
+    >>> sample.name, sample.labels[0].text
+    ('img_1.jpg', 'MARKET')
     """
     try:
         dataset = _open(location)

@@ -15,7 +15,22 @@ from textspot.scene import Record, as_polygon
 def save_dataset(
     folder: Location, scenes: Iterable[tuple[np.ndarray, Sequence[Label], np.ndarray | None]]
 ) -> None:
-    """Write each image, its labels and its mask (or None) as `N.png`, `labels.jsonl` and `masks/N.png`."""
+    """Write labelled images as a data set: `N.png`, `labels.jsonl` and `masks/N.png`.
+
+    Parameters
+    ----------
+    folder : path
+        Where to write.
+    scenes : iterable of (ndarray, sequence of Label, ndarray or None)
+        Each image, its labels and its mask.
+
+    Examples
+    --------
+    >>> label = Label(((0, 0), (40, 0), (40, 10), (0, 10)), "OPEN")
+    >>> save_dataset("mine", [(np.zeros((20, 50, 3), np.uint8), [label], None)])
+    >>> textspot.datasets.open_dataset("mine").samples[0].labels[0].text
+    'OPEN'
+    """
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "labels.jsonl").open("w", encoding="utf-8") as records:

@@ -59,9 +59,22 @@ def write(records: Records, stream: IO[bytes], format: str) -> None:
 
 
 def save(records: Records, path: Location, format: str | None = None) -> None:
-    """Write a file, whole or not at all. Its extension names the format, unless `format` does.
+    """Write records to a file, whole or not at all.
 
-    For `labelme`, `path` is a folder.
+    Parameters
+    ----------
+    records : iterable of dict
+        As `Scene.to_record` and `Track.to_record` give them.
+    path : path
+        The file, or for `labelme` a folder.
+    format : str, optional
+        A name in `FORMATS`, in place of what the extension says.
+
+    Examples
+    --------
+    >>> save([textspot.read("shop.jpg").to_record()], "shop.txt")
+    >>> Path("shop.txt").read_text().split()
+    ['MARKET']
     """
     format = check_output(path, format)
     if folder_writer := FORMATS[format].folder_writer:

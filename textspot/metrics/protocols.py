@@ -100,7 +100,28 @@ def tally(protocol: str, labels: Labels, result: Result) -> MatchCounts:
 
 
 def score(protocol: str, pairs: Iterable[tuple[Labels, Result]]) -> Score:
-    """Score many images, each given as its labels and its result."""
+    """Score predictions against ground truth, over many images.
+
+    Parameters
+    ----------
+    protocol : str
+        A name in `PROTOCOLS`, such as "deteval" or "end-to-end".
+    pairs : iterable of (labels, result)
+        Each image's labels, and a `Scene` or anything with a `polygon` and a `text` for each word.
+
+    Returns
+    -------
+    Score
+        `precision`, `recall` and `hmean`, with their bootstrap `intervals`.
+
+    Examples
+    --------
+    >>> first = Label(((0, 0), (40, 0), (40, 10), (0, 10)), "OPEN")
+    >>> second = Label(((0, 20), (40, 20), (40, 30), (0, 30)), "DAILY")
+    >>> found = score("end-to-end", [([first, second], [first])])
+    >>> found.precision, found.recall
+    (1.0, 0.5)
+    """
     totals = Totals()
     for index, (labels, result) in enumerate(pairs):
         totals.add(str(index), tally(protocol, labels, result))

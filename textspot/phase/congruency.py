@@ -36,12 +36,41 @@ def phase_congruency(
     cutoff: float = 0.5,
     gain: float = 10.0,
 ) -> Congruency:
-    """How well the bands agree in phase at each pixel of a grey image, or of a stack of them.
+    """How well the bands agree in phase at each pixel: an edge map that ignores contrast.
 
-    Energy up to `deviations` standard deviations above the mean of the noise counts for nothing: raise
-    it for noisy images, lower it to keep faint features. `noise` gives that energy in grey levels
-    instead. A feature whose spread over the bands (0 to 1) is under `cutoff` is marked down, the more
-    sharply the higher `gain` is: lower `cutoff` to keep blurred features.
+    Parameters
+    ----------
+    image : array_like
+        A grey image, or a stack of them.
+    bands : Bands
+        The band-pass filters; at least two.
+    deviations : float
+        Energy up to this many standard deviations above the noise's mean counts for nothing. Raise it for
+        noisy images, and lower it to keep faint features.
+    noise : float, optional
+        That energy in grey levels, in place of an estimate.
+    cutoff : float
+        A feature whose spread over the bands (0 to 1) is under this is marked down. Lower it to keep
+        blurred features.
+    gain : float
+        How sharply it is marked down.
+
+    Returns
+    -------
+    Congruency
+        `strength` from 0 to 1, the summed `signal`, and the `noise` discounted.
+
+    References
+    ----------
+    .. [1] J. Diaz-Escobar, thesis on text in natural images by local phase, 2019, eq. 56.
+
+    Examples
+    --------
+    >>> grey = np.zeros((100, 120))
+    >>> grey[30:70, 20:90] = 200
+    >>> bright, dim = (phase_congruency(image).strength for image in (grey, grey / 10))
+    >>> np.allclose(bright, dim, atol=0.01), bool(bright[50, 20] > 0.5 > bright[50, 55])
+    (True, True)
     """
     if bands.count < 2:
         raise ValueError("congruency needs at least two bands")

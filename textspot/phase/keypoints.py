@@ -31,7 +31,38 @@ class Features(NamedTuple):
 def luift(
     image: ArrayLike, *, count: int | None = 1000, threshold: float = 0.3, window: int = 24, bins: int = 8
 ) -> Features:
-    """Detect and describe the corners of a grey image. It is invariant to rotation, but not to scale."""
+    """Detect and describe corners. It is invariant to lighting and rotation, but not to scale.
+
+    Parameters
+    ----------
+    image : array_like
+        A grey image.
+    count : int or None
+        How many of the strongest to keep.
+    threshold : float
+        The least congruency. Lower it to keep blurred or faint corners.
+    window : int
+        The descriptor's side, in pixels.
+    bins : int
+        Directions in each histogram. More, or a wider window, tell points apart better and bear less
+        distortion.
+
+    Returns
+    -------
+    Features
+        `points`, `angles` and unit `descriptors`, strongest first.
+
+    References
+    ----------
+    .. [1] J. Diaz-Escobar, thesis on text in natural images by local phase, 2019, §4.2.
+
+    Examples
+    --------
+    >>> grey = np.zeros((100, 120))
+    >>> grey[30:70, 20:90] = 200
+    >>> luift(grey, count=4).descriptors.shape
+    (4, 128)
+    """
     if np.ndim(image) != 2:
         raise ValueError(f"need a grey image, not an array of shape {np.shape(image)}")
     congruency = phase_congruency(image)
@@ -47,10 +78,32 @@ def luift_points(
     sigma: float = 1.5,
     sensitivity: float = 0.04,
 ) -> np.ndarray:
-    """Harris corners of the Riesz pair, weighted by congruency (eq. 53 to 55): the `count` strongest.
+    """Harris corners of the Riesz pair, weighted by congruency (eq. 53 to 55).
 
-    Lower the `threshold` on congruency to keep blurred or faint corners. `sigma`, in pixels, is how far
-    round a point its edges are gathered; a higher `sensitivity` asks for sharper corners.
+    Parameters
+    ----------
+    congruency : Congruency
+        As `phase_congruency` gives it for one image.
+    count : int or None
+        How many of the strongest to keep.
+    threshold : float
+        The least congruency. Lower it to keep blurred or faint corners.
+    sigma : float
+        How far round a point its edges are gathered, in pixels.
+    sensitivity : float
+        Harris's k. A higher one asks for sharper corners.
+
+    Returns
+    -------
+    (N, 2) ndarray
+        x and y, strongest first.
+
+    Examples
+    --------
+    >>> grey = np.zeros((100, 120))
+    >>> grey[30:70, 20:90] = 200
+    >>> sorted(luift_points(phase_congruency(grey), count=4).round(-1).tolist())
+    [[20.0, 30.0], [20.0, 70.0], [90.0, 30.0], [90.0, 70.0]]
     """
     signal, strength = congruency.signal, congruency.strength
     xx, yy, xy = (
@@ -84,7 +137,28 @@ def luift_descriptors(
 ) -> Features:
     """4×4 histograms of direction, weighted by congruency and turned to the dominant one (eq. 57 to 59).
 
-    A wider `window`, in pixels, and more `bins` tell points apart better, and bear less distortion.
+    Parameters
+    ----------
+    congruency : Congruency
+        As `phase_congruency` gives it for one image.
+    points : (N, 2) array_like
+        x and y.
+    window : int
+        The descriptor's side, in pixels.
+    bins : int
+        Directions in each histogram. More, or a wider window, tell points apart better and bear less
+        distortion.
+
+    Returns
+    -------
+    Features
+
+    Examples
+    --------
+    >>> grey = np.zeros((100, 120))
+    >>> grey[30:70, 20:90] = 200
+    >>> luift_descriptors(phase_congruency(grey), [(20, 30)], bins=4).descriptors.shape
+    (1, 64)
     """
     if window < _CELLS or bins < 1:
         raise ValueError(f"need a window of at least {_CELLS} pixels and at least one bin")

@@ -12,10 +12,22 @@ from textspot.phase.spectrum import Spectrum
 
 @dataclass(frozen=True)
 class Bands:
-    """Difference-of-Poisson filters, each `ratio` times the scale of the one before.
+    """Difference-of-Poisson band-pass filters.
 
-    `coarsest` is in pixels: raise it for blurred or large features, at the cost of letting in more of
-    the lighting. A higher `count` adds finer detail, and more noise.
+    Parameters
+    ----------
+    coarsest : float
+        The first scale, in pixels. Raise it for blurred or large features, at the cost of letting in more
+        of the lighting.
+    ratio : float
+        Each scale over the one before.
+    count : int
+        More adds finer detail, and more noise.
+
+    Examples
+    --------
+    >>> Bands(coarsest=4, count=2).scales
+    [4.0, 2.0, 1.0]
     """
 
     coarsest: float = 3.0
@@ -68,12 +80,56 @@ class Monogenic:
 
 
 def monogenic(image: ArrayLike, *, bands: Bands = THESIS_BANDS) -> Monogenic:
-    """The monogenic signal of a grey image, or a stack of them, over all the bands together."""
+    """The monogenic signal, over all the bands together.
+
+    Parameters
+    ----------
+    image : array_like
+        A grey image, or a stack of them.
+    bands : Bands
+        The band-pass filters.
+
+    Returns
+    -------
+    Monogenic
+        `even`, `odd_x` and `odd_y`, and from them `energy`, `phase`, `direction` and `orientation`.
+
+    References
+    ----------
+    .. [1] J. Diaz-Escobar, thesis on text in natural images by local phase, 2019, §3.3.3.
+
+    Examples
+    --------
+    >>> grey = np.zeros((40, 40))
+    >>> grey[:, 20] = 200
+    >>> round(float(monogenic(grey).phase[20, 20]), 1)  # a light line
+    0.0
+    """
     spectrum = Spectrum(image, bands.coarsest)
     return Monogenic(*spectrum.band(bands.scales[0], bands.scales[-1])[spectrum.inside])
 
 
 def scale_space(image: ArrayLike, *, bands: Bands = THESIS_BANDS) -> Iterator[Monogenic]:
-    """The monogenic signal in each band, coarse to fine. They add up to `monogenic(image)`."""
+    """The monogenic signal in each band, coarse to fine.
+
+    Parameters
+    ----------
+    image : array_like
+        A grey image, or a stack of them.
+    bands : Bands
+        The band-pass filters.
+
+    Yields
+    ------
+    Monogenic
+        They add up to `monogenic(image)`.
+
+    Examples
+    --------
+    >>> grey = np.zeros((100, 120))
+    >>> grey[30:70, 20:90] = 200
+    >>> np.allclose(sum(band.even for band in scale_space(grey)), monogenic(grey).even, atol=0.01)
+    True
+    """
     spectrum = Spectrum(image, bands.coarsest)
     return (Monogenic(*spectrum.band(*scales)[spectrum.inside]) for scales in pairwise(bands.scales))

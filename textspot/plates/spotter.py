@@ -35,9 +35,29 @@ LEAST_SCORE, LEAST_OTHER_SCORE = 0.03, 0.4
 
 
 class PlateSpotter(ImageReader):
-    """Used as a `Spotter` is. Each line of its scenes is a plate, best first, with one word.
+    """Licence plate recognition (ALPR), used as a `Spotter` is.
 
-    `patterns` are forms such as "AA99AAA". `clustering` is for the locator `sift`.
+    Each line of its scenes is a plate, best first, with one word.
+
+    Parameters
+    ----------
+    detector : str or Detector, optional
+        A name in `parts.DETECTORS`, or your own object. The model names the default.
+    reader : str or Reader, optional
+        The recogniser: a name in `parts.READERS`, or your own object.
+    model : path or Model, optional
+        A model folder, in place of the shipped model.
+    locator : {"text", "sift"}
+        What finds the plates.
+    patterns : str or iterable of str
+        Forms such as "AA99AAA": A is a letter, 9 a digit and ? either.
+    clustering : {"mean-shift", "k-means", "fuzzy-c-means"}
+        How the locator `sift` groups its matches.
+
+    Examples
+    --------
+    >>> PlateSpotter(patterns=["AA99AAA"]).read("car.jpg").lines[0].text
+    'AB12CDE'
     """
 
     def __init__(
@@ -130,7 +150,27 @@ def _suppress(plates: list[Line]) -> Iterator[Line]:
 
 
 def read(image: pixels.Source, *, cropped: bool = False, **options: Any) -> Scene:
-    """Read one image's plates. `options` are those of `PlateSpotter`."""
+    """Read the licence plates in one image.
+
+    Parameters
+    ----------
+    image : path, bytes, binary file, PIL image or ndarray
+        An array is height × width, with 1 to 4 channels in RGB order.
+    cropped : bool
+        The whole image is one plate.
+    **options
+        Those of `PlateSpotter`.
+
+    Returns
+    -------
+    Scene
+        A line for each plate, best first.
+
+    Examples
+    --------
+    >>> read("car.jpg").lines[0].text
+    'AB12CDE'
+    """
     return (PlateSpotter(**options) if options else _default_spotter()).read(image, cropped=cropped)
 
 

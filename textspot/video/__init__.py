@@ -34,9 +34,33 @@ VERSION = 1
 def read(
     path: files.Location, spotter: ImageReader | None = None, *, rate: float = RATE, threads: int = 1
 ) -> Iterator[Track]:
-    """A video's tracks, by start time. A damaged video gives what could be read, then an `InputError`.
+    """Track the text in a video.
 
-    `spotter` is a `Spotter` or a `PlateSpotter`; `rate` is how many frames a second are read.
+    Parameters
+    ----------
+    path : path or URL
+        A local file, or an `s3://` object.
+    spotter : Spotter or PlateSpotter, optional
+        What reads each frame.
+    rate : float
+        How many frames a second are read.
+    threads : int
+        How many frames are read side by side.
+
+    Yields
+    ------
+    Track
+        By start time.
+
+    Raises
+    ------
+    InputError
+        If the video is damaged, after the tracks that could be read.
+
+    Examples
+    --------
+    >>> [(track.start, track.end, track.text) for track in read("talk.mp4")]
+    [(0.0, 1.0, 'AB12 CDE')]
     """
     seen = samples(spotter or Spotter(), files.at(path), rate=rate, threads=threads)
     for record in join(str(path), seen):

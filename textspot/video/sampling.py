@@ -33,7 +33,24 @@ class _Chosen(NamedTuple):
 
 
 def plan(file: File, seconds: float = 30) -> list[Segment]:
-    """Cut a video into segments of about `seconds`, from its header alone."""
+    """Cut a video into segments that can be read apart, from its header alone.
+
+    Parameters
+    ----------
+    file : File
+        As `textspot.io.files.at` gives it.
+    seconds : float
+        About how long a segment is.
+
+    Returns
+    -------
+    list of Segment
+
+    Examples
+    --------
+    >>> plan(textspot.io.files.at("talk.mp4"))
+    [Segment(start=0.0, end=None)]
+    """
     try:
         length = seekable_length(file) or 0
     except InputError as error:
@@ -48,7 +65,32 @@ def plan(file: File, seconds: float = 30) -> list[Segment]:
 def samples(
     spotter: ImageReader, file: File, segment: Segment = WHOLE, *, rate: float = RATE, threads: int = 1
 ) -> Iterator[Record]:
-    """A sample for each frame that is on screen at a multiple of 1/`rate`; then any `{"error": cause}`."""
+    """Read each frame that is on screen at a multiple of 1/`rate`.
+
+    Parameters
+    ----------
+    spotter : Spotter or PlateSpotter
+        What reads each frame.
+    file : File
+        As `textspot.io.files.at` gives it.
+    segment : Segment
+        One of `plan`'s. The default is the whole video.
+    rate : float
+        How many frames a second are read.
+    threads : int
+        How many frames are read side by side.
+
+    Yields
+    ------
+    dict
+        A frame's `start`, `end` and `lines`; last, `error` if the video is damaged.
+
+    Examples
+    --------
+    >>> first = next(samples(textspot.Spotter(), textspot.io.files.at("talk.mp4")))
+    >>> first["start"], first["lines"][0]["text"]
+    (0.0, 'AB12 CDE')
+    """
     try:
         yield from samples_until_fault(spotter, file, segment, rate=rate, threads=threads)
     except InputError as error:

@@ -13,7 +13,26 @@ from textspot.video.tracks import Track
 
 
 def join(name: str, samples: Iterable[Record]) -> Iterator[Record]:
-    """A record for each track; then one with an `error`, if the samples had any."""
+    """Join a video's samples into tracks.
+
+    Parameters
+    ----------
+    name : str
+        The records' `source`.
+    samples : iterable of dict
+        As `video.samples` gives them, in time order.
+
+    Yields
+    ------
+    dict
+        A record for each track; then one with an `error`, if the samples had any.
+
+    Examples
+    --------
+    >>> seen = textspot.video.samples(textspot.Spotter(), textspot.io.files.at("talk.mp4"))
+    >>> [record["text"] for record in join("talk.mp4", seen)]
+    ['AB12 CDE']
+    """
     faults: list[str] = []
 
     def sound() -> Iterator[Record]:

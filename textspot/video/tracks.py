@@ -22,7 +22,27 @@ _MOVING_CHANGE = 6 * voting.CHANGE
 
 @dataclass(frozen=True, kw_only=True)
 class Track:
-    """A line of text, on screen from `start` to `end` seconds. `polygon` is where it was seen best."""
+    """A line of text, and when it was on screen.
+
+    Parameters
+    ----------
+    source : str
+        The video's path.
+    text : str
+        What its frames voted for.
+    start, end : float
+        In seconds.
+    score : float
+        The confidence, from 0 to 1.
+    polygon : tuple of (x, y)
+        Where it was seen best.
+
+    Examples
+    --------
+    >>> (track,) = textspot.video.read("talk.mp4")
+    >>> Track.from_record(track.to_record()) == track
+    True
+    """
 
     source: str = ""
     text: str

@@ -40,10 +40,29 @@ class Reduction:
 def find_palette(
     image: np.ndarray, widths: np.ndarray | None = None, *, parameters: Reduction | None = None
 ) -> np.ndarray:
-    """The main colours of an RGB uint8 image, as rows, commonest first.
+    """An image's main colours, by mean shift of cubes over its colour histogram.
 
-    Cubes cover the colour histogram and climb it by mean shift. Given the image's stroke `widths`,
-    a cube stops where its next shift would lead from the colour of text to that of the background.
+    Parameters
+    ----------
+    image : ndarray
+        RGB uint8.
+    widths : ndarray, optional
+        The image's stroke widths. With them, a cube stops where its next shift would lead from the colour
+        of text to that of the background.
+    parameters : Reduction, optional
+        The cubes' size, and when they merge.
+
+    Returns
+    -------
+    (N, 3) ndarray
+        Commonest first.
+
+    Examples
+    --------
+    >>> image = np.full((30, 30, 3), 252, np.uint8)
+    >>> image[:10] = 204, 4, 4
+    >>> find_palette(image).tolist()
+    [[252, 252, 252], [204, 4, 4]]
     """
     if image.dtype != np.uint8 or image.shape[2:] != (3,) or not image.size:
         raise ValueError(f"expected an RGB uint8 image, not {image.dtype} of shape {image.shape}")
@@ -61,7 +80,26 @@ def find_palette(
 
 
 def reduce_colours(image: np.ndarray, palette: np.ndarray) -> np.ndarray:
-    """The index of the palette's nearest colour at each pixel, as uint8."""
+    """Colour quantization: the nearest colour of a palette at each pixel.
+
+    Parameters
+    ----------
+    image : ndarray
+        RGB uint8.
+    palette : (N, 3) ndarray
+        As `find_palette` gives it.
+
+    Returns
+    -------
+    ndarray of uint8
+        Indices into the palette.
+
+    Examples
+    --------
+    >>> image = np.array([[[250, 240, 245], [190, 20, 10]]], np.uint8)
+    >>> reduce_colours(image, np.array([[200, 0, 0], [255, 255, 255]])).tolist()
+    [[1, 0]]
+    """
     centres = (np.indices((_SIDE,) * 3, np.float32).reshape(3, -1).T + 0.5) * CELL
     colours = palette.astype(np.float32)
     nearest = (centres @ colours.T - (colours**2).sum(1) / 2).argmax(1).astype(np.uint8)

@@ -26,7 +26,26 @@ Block = tuple[slice, slice]
 
 
 def text_polarity(image: np.ndarray, *, parameters: StrokeParameters = STRICT) -> np.ndarray:
-    """True wherever the text of a grey or RGB uint8 image is dark on light."""
+    """Whether the text near each pixel is dark on light, by a vote of its strokes.
+
+    Parameters
+    ----------
+    image : ndarray
+        Grey or RGB uint8.
+    parameters : StrokeParameters
+        The limits on edges and rays.
+
+    Returns
+    -------
+    ndarray of bool
+
+    Examples
+    --------
+    >>> image = np.full((60, 60), 255, np.uint8)
+    >>> image[10:50, 27:33] = 0
+    >>> bool(text_polarity(image)[30, 30]), bool(text_polarity(255 - image)[30, 30])
+    (True, False)
+    """
     return polarity_votes(as_grey(image), *stroke_widths(image, parameters=parameters)) >= 0
 
 
@@ -71,7 +90,24 @@ def _add_votes(
 
 
 def block_polarity(dark: np.ndarray, light: np.ndarray) -> np.ndarray:
-    """The paper's method: True in each block whose dark strokes have the steeper histogram of widths."""
+    """The paper's method: dark on light in each block whose dark strokes have the steeper histogram.
+
+    Parameters
+    ----------
+    dark, light : ndarray
+        The stroke widths in each polarity, as `stroke_widths` gives them.
+
+    Returns
+    -------
+    ndarray of bool
+
+    Examples
+    --------
+    >>> image = np.full((60, 60), 255, np.uint8)
+    >>> image[10:50, 27:33] = 0
+    >>> bool(block_polarity(*stroke_widths(image))[30, 30])
+    True
+    """
     is_dark = np.ones(dark.shape, bool)
     for block in profile_blocks((dark > 0) | (light > 0)):
         widths = [strokes[block][strokes[block] > 0] for strokes in (dark, light)]
@@ -117,6 +153,26 @@ def _steepness(widths: np.ndarray, top: float) -> float:
 
 
 def text_strokes(image: np.ndarray, *, parameters: StrokeParameters = STRICT) -> np.ndarray:
-    """Stroke widths in the polarity that the nearby text has."""
+    """Stroke widths in the polarity that the nearby text has.
+
+    Parameters
+    ----------
+    image : ndarray
+        Grey or RGB uint8.
+    parameters : StrokeParameters
+        The limits on edges and rays.
+
+    Returns
+    -------
+    ndarray
+        Pixels, and 0 off any stroke.
+
+    Examples
+    --------
+    >>> image = np.full((60, 60), 255, np.uint8)
+    >>> image[10:50, 27:33] = 0
+    >>> [round(float(text_strokes(each)[30, 30])) for each in (image, 255 - image)]
+    [6, 6]
+    """
     dark, light = stroke_widths(image, parameters=parameters)
     return np.where(polarity_votes(as_grey(image), dark, light) >= 0, dark, light)

@@ -33,10 +33,32 @@ class Edges(NamedTuple):
 def stroke_width(
     image: np.ndarray, *, dark_on_light: bool = True, parameters: StrokeParameters | None = None
 ) -> np.ndarray:
-    """The width in pixels of the stroke that each pixel lies on, or 0 off any stroke.
+    """The stroke width transform.
 
-    `image` is grey or RGB uint8. Each pixel keeps the shortest ray that crosses it, and then no
-    more than that ray's median, which mends corners.
+    Each pixel keeps the shortest ray that crosses it, and then no more than that ray's median, which
+    mends corners.
+
+    Parameters
+    ----------
+    image : ndarray
+        Grey or RGB uint8.
+    dark_on_light : bool
+        The polarity of the strokes.
+    parameters : StrokeParameters, optional
+        The limits on edges and rays.
+
+    Returns
+    -------
+    ndarray
+        The width in pixels of the stroke that each pixel lies on, or 0 off any stroke.
+
+    Examples
+    --------
+    >>> image = np.full((60, 60), 255, np.uint8)
+    >>> image[10:50, 27:33] = 0
+    >>> widths = stroke_width(image)
+    >>> round(float(widths[30, 30])), float(widths[30, 5])
+    (6, 0.0)
     """
     parameters = parameters or StrokeParameters()
     return cast_rays(find_edges(image, parameters), dark_on_light, parameters)
