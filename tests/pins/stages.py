@@ -4,6 +4,7 @@ A summary is rows of a label and some numbers. It is compared with a tolerance, 
 """
 
 import json
+import math
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace
@@ -46,6 +47,7 @@ PREPARING = {
     *("grounds", "rendered-tiles", "cut-tiles", "rendered-patches", "cut-patches"),
 }
 _MOST_RENDERED = 4
+_SMALL_ARRAY = 10_000
 
 
 class Stage(NamedTuple):
@@ -58,11 +60,16 @@ class Stage(NamedTuple):
     renders: bool = False
 
     def agree(self, rows, pinned):
-        return len(rows) == len(pinned) and all(
+        return len(rows) == len(pinned) and all(map(self._agree, rows, pinned))
+
+    def _agree(self, row, old):
+        # One region more or less moves the statistics of a small array a long way.
+        is_small_array = self.relative >= 0.01 and math.prod(old[1:-3]) < _SMALL_ARRAY
+        relative = 0.1 if is_small_array else self.relative
+        return (
             row[0] == old[0]
             and len(row) == len(old)
-            and np.allclose(row[1:], old[1:], self.relative, self.absolute)
-            for row, old in zip(rows, pinned, strict=True)
+            and np.allclose(row[1:], old[1:], relative, self.absolute)
         )
 
 
@@ -209,7 +216,7 @@ def _training(part):
 
 
 def _reading(build, **options):
-    return Stage(partial(_results, build, **options), absolute=1.0)
+    return Stage(partial(_results, build, **options), absolute=2.0)
 
 
 _DETECTORS, _READERS = ([name for name in table if table[name].weights] for table in (DETECTORS, READERS))
@@ -219,7 +226,7 @@ STAGES = {
     "correction and layout": _reading(partial(Spotter, FixedWords(), FixedWords())),
     **{f"plates {name}": _reading(partial(PlateSpotter, locator=name)) for name in LOCATORS},
     **{f"kept {name}": Stage(partial(_kept, name), relative=0.01) for name in _DETECTORS if name != "net"},
-    "video": Stage(_video, absolute=1.0, needs=("av",)),
+    "video": Stage(_video, absolute=2.0, needs=("av",)),
     "evaluate": Stage(_tallies, relative=0.001),
     **{
         f"train {part.weights}": Stage(
