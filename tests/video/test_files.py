@@ -100,6 +100,19 @@ def test_a_variable_frame_rate_gives_true_times(tmp_path):
     assert in_segments(path)[1] == tracks
 
 
+def test_a_few_frames_over_a_month_are_one_segment(tmp_path):
+    days = [(day * 86_400, caption) for day, caption in [(0, 1), (10, 2), (20, 3), (30, 0)]]
+    path = write(tmp_path / "v.mkv", days)
+    count, tracks = in_segments(path)
+    assert count == 1 and [track["text"] for track in tracks] == NAMES[1:4]
+
+
+def test_a_long_pause_gets_no_segments(tmp_path):
+    path = write(tmp_path / "v.mkv", [*steady(20), *((time + 86_400, 4) for time, _ in steady(20))])
+    assert [segment.start for segment in video.plan(files.at(path), 10)] == [0, 10, 86_400, 86_410]
+    assert in_segments(path)[1] == in_one_pass(path)
+
+
 @pytest.mark.parametrize("rotation", [90, 180, -90])
 def test_rotation_is_honoured(tmp_path, rotation):
     (track,) = video.read(write(tmp_path / "v.mp4", steady(1), rotation=rotation), ShadeReader())

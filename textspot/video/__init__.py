@@ -28,7 +28,7 @@ __all__ = [
 ]
 
 # Raise it whenever samples change, so that stores redo them.
-VERSION = 1
+VERSION = 2
 
 
 def read(

@@ -3,18 +3,18 @@
 import io
 import math
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-import cv2
 import numpy as np
 
 from textspot.errors import InputError, UsageError
 from textspot.io import files
 from textspot.io.files import File
 from textspot.pixels import MAX_PIXELS
+from textspot.video.display import displayed
 
 # No playlists: FFmpeg would fetch whatever they name.
 _CONTAINERS = (
@@ -23,7 +23,6 @@ _CONTAINERS = (
 # How far the last packet may fall short of the length that the header gives, in seconds.
 _SLACK = 0.5
 _RANGE_BYTES = 2**22
-_TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
 
 
 @dataclass(frozen=True)
@@ -41,6 +40,7 @@ WHOLE = Segment()
 class Frame:
     """On screen from `start` to `end` seconds. `stretch` is the width of its pixels over their height."""
 
+    source: str
     start: float
     end: float
     picture: Any
@@ -49,15 +49,11 @@ class Frame:
 
     def rgb(self) -> np.ndarray:
         """As a player shows it."""
-        rgb = self.picture.to_ndarray(format="rgb24", width=max(1, round(self.picture.width * self.stretch)))
-        turn = _TURNS.get(round(self.picture.rotation) % 360)
-        return np.ascontiguousarray(rgb) if turn is None else cv2.rotate(rgb, turn)
-
-    def thumbnail(self) -> np.ndarray:
-        width, height = max(1, self.picture.width // 4), max(1, self.picture.height // 4)
-        return cv2.resize(
-            self.picture.to_ndarray(format="gray"), (width, height), interpolation=cv2.INTER_AREA
-        )
+        try:
+            return displayed(self.picture, self.stretch)
+        except require_av().FFmpegError as error:
+            cause = f"its pixel format, {self.picture.format.name}, cannot be turned into RGB"
+            raise InputError(self.source, cause) from error
 
 
 def require_av() -> Any:
@@ -75,6 +71,13 @@ def seekable_length(file: File) -> float | None:
         return None if container.format.name in ("mpegts", "mpeg") else _declared_length(container)
 
 
+def frame_times(file: File) -> Iterator[float]:
+    """When each frame appears, as far as the file is sound, in the order in which they are stored."""
+    with _opened(file) as (container, stream), suppress(require_av().FFmpegError):
+        origin = (container.start_time or 0) / 1e6
+        yield from (float(p.pts * p.time_base) - origin for p in container.demux(stream) if p.pts is not None)
+
+
 def frames(file: File, segment: Segment = WHOLE) -> Iterator[Frame]:
     """Every frame of the segment that can be decoded; then an `InputError`, if some could not."""
     end = math.inf if segment.end is None else segment.end
@@ -82,7 +85,7 @@ def frames(file: File, segment: Segment = WHOLE) -> Iterator[Frame]:
     for lead in (0, 4, 20, math.inf):
         seek_to = max(0.0, segment.start - lead)
         with _opened(file) as (container, stream):
-            decoder = _Decoder(container, stream)
+            decoder = _Decoder(file.location, container, stream)
             has_begun = not seek_to
             for frame in decoder.frames(seek_to):
                 has_begun = has_begun or frame.start <= segment.start
@@ -99,8 +102,8 @@ def frames(file: File, segment: Segment = WHOLE) -> Iterator[Frame]:
 class _Decoder:
     """Goes on past a damaged packet, and remembers it."""
 
-    def __init__(self, container: Any, stream: Any) -> None:
-        self.container, self.stream = container, stream
+    def __init__(self, source: str, container: Any, stream: Any) -> None:
+        self.source, self.container, self.stream = source, container, stream
         self.origin = (container.start_time or 0) / 1e6
         self.damaged_at: list[float] = []
         self.reached = 0.0
@@ -118,13 +121,13 @@ class _Decoder:
                 time = start + usual_length
             time = round(max(time, start, 0.0), 6)
             if held is not None:
-                yield Frame(start, time, held, stretch)
+                yield Frame(self.source, start, time, held, stretch)
             held, start, self.has_frames = picture, time, True
         self.is_at_end = True
         if held is not None:
             length = float(held.duration * self.stream.time_base) if held.duration else usual_length
             self.reached = max(self.reached, start + length)
-            yield Frame(start, start + length, held, stretch, is_last=True)
+            yield Frame(self.source, start, start + length, held, stretch, is_last=True)
 
     def fault(self, start: float, end: float) -> str | None:
         declared = _declared_length(self.container)

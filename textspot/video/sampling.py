@@ -1,27 +1,28 @@
 """Reading a few frames a second. Each gives a sample: a JSON record of its times and its lines."""
 
 import math
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from textspot.base import ImageReader
 from textspot.errors import InputError, UsageError
-from textspot.io.files import File
-from textspot.scene import Line, Record
+from textspot.io.files import File, size_of
+from textspot.scene import Record
 from textspot.threads import map_in_order
-from textspot.video.frames import WHOLE, Frame, Segment, frames, seekable_length
+from textspot.video import changes, detections
+from textspot.video.frames import WHOLE, Frame, Segment, frame_times, frames, seekable_length
 
 RATE = 5.0
 # The first sample in each period of this many seconds is read even if nothing changed. Segments start on a
 # period, which is what makes their samples the same as those of one pass.
 PERIOD = 10
-# The change in grey levels, in any 4×4 block, that has a frame read again.
-CHANGE = 10
 _MOST_SEGMENTS = 10_000
+# With fewer bytes than this to a segment, many may hold no frame, and counting the frames is quick.
+_SPARSE_BYTES, _LEAST_FRAMES = 2**18, 50
 
 
 class _Chosen(NamedTuple):
@@ -33,7 +34,7 @@ class _Chosen(NamedTuple):
 
 
 def plan(file: File, seconds: float = 30) -> list[Segment]:
-    """Cut a video into segments that can be read apart, from its header alone.
+    """Cut a video into segments that can be read apart, without decoding it.
 
     Parameters
     ----------
@@ -53,13 +54,27 @@ def plan(file: File, seconds: float = 30) -> list[Segment]:
     """
     try:
         length = seekable_length(file) or 0
+        step = PERIOD * math.ceil(max(seconds, length / _MOST_SEGMENTS) / PERIOD)
+        count = max(1, round(length / step))
+        is_sparse = count > 1 and size_of(file) < count * _SPARSE_BYTES
+        firsts = _filled(file, step, count) if is_sparse else range(count)
     except InputError as error:
         if error.is_outage:
             raise
         return [WHOLE]
-    step = PERIOD * math.ceil(max(seconds, length / _MOST_SEGMENTS) / PERIOD)
-    starts = [float(index * step) for index in range(max(1, round(length / step)))]
+    starts = [float(index * step) for index in firsts]
     return [Segment(start, end) for start, end in pairwise([*starts, None])]  # type: ignore[arg-type]
+
+
+def _filled(file: File, step: int, count: int) -> Sequence[int]:
+    """The steps at which segments start, if each is to have enough frames to be worth a task."""
+    counts = Counter(min(max(int(time // step), 0), count - 1) for time in frame_times(file))
+    firsts, held = [0], 0
+    for index in sorted(counts):
+        if held >= _LEAST_FRAMES:
+            firsts, held = [*firsts, index], 0
+        held += counts[index]
+    return firsts
 
 
 def samples(
@@ -114,7 +129,7 @@ def samples_until_fault(
     def read(frame: _Chosen) -> Record:
         sample: Record = {"start": frame.start, "end": frame.end}
         if frame.rgb is not None:
-            sample["lines"] = [_detection(line) for line in spotter.read_lines(frame.rgb)]
+            sample["lines"] = [detections.of_line(line) for line in spotter.read_lines(frame.rgb)]
         return sample
 
     lines: list[Record] = []
@@ -132,20 +147,10 @@ def _choose(every_frame: Iterator[Frame], rate: float) -> Iterator[_Chosen]:
         is_due = math.ceil((frame.start - 1e-3) * rate) < math.ceil((frame.end - 1e-3) * rate)
         if not is_due and not frame.is_last:
             continue
-        thumbnail, period = frame.thumbnail(), frame.start // PERIOD
-        is_comparable = period == last_period and thumbnail.shape == last_read.shape
-        if is_comparable and cv2.norm(thumbnail, last_read, cv2.NORM_INF) < CHANGE:
+        rgb, period = frame.rgb(), frame.start // PERIOD
+        thumbnail = changes.thumbnail(rgb)
+        if period == last_period and not changes.has_changed(last_read, thumbnail):
             yield _Chosen(frame.start, frame.end, None)
         else:
             last_read, last_period = thumbnail, period
-            yield _Chosen(frame.start, frame.end, frame.rgb())
-
-
-def _detection(line: Line) -> Record:
-    """Stores name the characters' confidences `sureness`."""
-    confidences: list[float] = []
-    for word in line.words:
-        if word.text:
-            confidences += [0.5] * bool(confidences) + [round(char.score, 2) for char in word.each_char()]
-    polygon = [list(point) for point in line.polygon]
-    return {"text": line.text, "polygon": polygon, "score": line.score, "sureness": confidences}
+            yield _Chosen(frame.start, frame.end, rgb)

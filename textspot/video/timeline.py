@@ -8,6 +8,9 @@ from contextlib import closing
 from itertools import chain, pairwise
 
 from textspot.scene import Record
+from textspot.video.clocks import with_clocks_apart
+from textspot.video.detections import View
+from textspot.video.tickers import Tickers
 from textspot.video.tracking import Tracker
 from textspot.video.tracks import Track
 
@@ -42,24 +45,26 @@ def join(name: str, samples: Iterable[Record]) -> Iterator[Record]:
             else:
                 yield sample
 
-    tracker = Tracker()
+    tickers, tracker = Tickers(), Tracker()
     with closing(_Queue(name)) as queue:
-        for lines, start, end in _spans(sound()):
-            queue.add(tracker.see(lines, start, end))
-            yield from queue.before(min((tracklet.start for tracklet in tracker.tracklets), default=end))
-        queue.add(tracker.finish())
+        for view in tickers.sift(with_clocks_apart(_views(sound()))):
+            queue.add([*tracker.see(*view), *tickers.finished()])
+            yield from queue.before(
+                min(view.end, tickers.start, *(tracklet.start for tracklet in tracker.tracklets))
+            )
+        queue.add([*tracker.finish(), *tickers.finished()])
         yield from queue.before(math.inf)
     if faults:
         yield {"source": name, "error": faults[0]}
 
 
-def _spans(samples: Iterable[Record]) -> Iterator[tuple[list[Record], float, float]]:
+def _views(samples: Iterable[Record]) -> Iterator[View]:
     """Each sample stands for the time up to halfway to its neighbours."""
     start = None
     for sample, following in pairwise(chain(samples, [None])):
         assert sample is not None
         end = sample["end"] if following is None else (sample["end"] + following["start"]) / 2
-        yield sample["lines"], sample["start"] if start is None else start, end
+        yield View(sample["lines"], sample["start"] if start is None else start, end)
         start = end
 
 

@@ -8,6 +8,7 @@ from rapidfuzz import fuzz, utils
 
 from textspot import geometry
 from textspot.scene import Record, as_polygon
+from textspot.video.detections import SPACE_CONFIDENCE, confidences_of
 from textspot.video.tracks import Track, Tracklet
 from textspot.video.voting import Observation
 
@@ -84,7 +85,7 @@ class Tracker:
 
 def _observation(line: Record, start: float, end: float) -> Observation:
     text, score, polygon = line["text"], line["score"], as_polygon(line["polygon"])
-    confidences = np.array(line["sureness"] if len(line["sureness"]) == len(text) else [score] * len(text))
+    confidences = np.array(confidences_of(line))
     count = min(5 * (end - start), 10) + 1e-6
     return Observation(
         text, confidences, score, count, start, end, polygon, max(geometry.size_of(polygon)[1], 1)
@@ -101,7 +102,7 @@ def _as_one(pieces: list[Observation]) -> Observation:
         "text": " ".join(piece.text for piece in read),
         "polygon": geometry.enclose(quads, along),
         "score": float(np.mean([piece.score for piece in pieces])),
-        "sureness": [score for piece in read for score in (0.5, *piece.confidences)][1:],
+        "sureness": [score for piece in read for score in (SPACE_CONFIDENCE, *piece.confidences)][1:],
     }
     return _observation(line, pieces[0].start, pieces[0].end)
 

@@ -16,8 +16,6 @@ from textspot.video.voting import Observation
 _MOST_RUNS = 32
 # A text that gives way to a similar one for less than this many seconds, and comes back, was misread.
 _LAPSE = 3.0
-# On something that moves, a new reading is more often a better view than new text.
-_MOVING_CHANGE = 6 * voting.CHANGE
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,9 +115,9 @@ class Tracklet:
     def _spells(self) -> list[list[Observation]]:
         spells: list[list[Observation]] = []
         texts: list[str] = []
-        for spell in voting.spells(self.observations, _MOVING_CHANGE if self.has_moved else voting.CHANGE):
+        for spell in voting.spells(self.observations, self.has_moved):
             text = voting.consensus(spell)
-            if texts[-2:-1] == [text] and _is_lapse(spells[-1], texts[-1], text):
+            if texts[-2:-1] == [text] and self._is_lapse(spells[-1], spell):
                 spell = spells.pop() + spell
                 texts.pop()
             if texts[-1:] == [text]:
@@ -128,6 +126,19 @@ class Tracklet:
                 spells.append(spell)
                 texts.append(text)
         return spells
+
+    def _is_lapse(self, spell: list[Observation], following: list[Observation]) -> bool:
+        """A caption that was read with no doubt, a score or a speed may well go back to what it was."""
+        misread, text = voting.consensus(spell), voting.consensus(following)
+        if not self.has_moved and voting.clear_difference(_best(spell), _best(following)) == voting.CLEAR:
+            return False
+        edits = Levenshtein.editops(misread, text)
+        is_other_number = any(
+            edit.tag == "replace" and misread[edit.src_pos].isdigit() and text[edit.dest_pos].isdigit()
+            for edit in edits
+        )
+        is_alike = misread in text or text in misread or len(edits) <= max(1, len(text) // 5)
+        return _length(spell) < _LAPSE and is_alike and not is_other_number
 
 
 def _shift(before: np.ndarray, after: np.ndarray) -> np.ndarray:
@@ -140,15 +151,12 @@ def _length(spell: list[Observation]) -> float:
     return max(observation.end for observation in spell) - spell[0].start
 
 
-def _is_lapse(spell: list[Observation], misread: str, text: str) -> bool:
-    """A score or a speed may well go back to what it was."""
-    edits = Levenshtein.editops(misread, text)
-    is_other_number = any(
-        edit.tag == "replace" and misread[edit.src_pos].isdigit() and text[edit.dest_pos].isdigit()
-        for edit in edits
+def _best(spell: list[Observation]) -> Observation:
+    text = voting.consensus(spell)
+    return max(
+        voting.pooled(spell),
+        key=lambda observation: (observation.text == text, observation.count * observation.score),
     )
-    is_alike = misread in text or text in misread or len(edits) <= max(1, len(text) // 5)
-    return _length(spell) < _LAPSE and is_alike and not is_other_number
 
 
 def _condensed(observations: list[Observation]) -> list[Observation]:
@@ -166,10 +174,7 @@ def _tracks(spells: list[list[Observation]]) -> list[Track]:
     tracks = []
     for spell in spells:
         text, count = voting.consensus(spell), sum(observation.count for observation in spell)
-        best = max(
-            voting.pooled(spell),
-            key=lambda observation: (observation.text == text, observation.count * observation.score),
-        )
+        best = _best(spell)
         if _is_believed(text, count, best.score):
             start, end = round(spell[0].start, 3), round(max(observation.end for observation in spell), 3)
             tracks.append(

@@ -10,8 +10,9 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Editop, Levenshtein
 
+from textspot import geometry
 from textspot.geometry import Polygon
 from textspot.recognise.homoglyphs import homoglyphs
 
@@ -23,6 +24,14 @@ DIGIT, LETTER = 4.0, 2.0
 MISSED, STRETCH = 0.7, 1.2
 # A space, a mark, a homoglyph, or a letter's case.
 SLIGHT = 0.2
+# The least that a reading of still text counts against another text, if both are sure where they differ:
+# three samples make a new caption, or five between two others. It counts less if it only lacks something or
+# has one character more, and the rest is where it was: a word may be hidden, and a speck pass for a mark.
+CLEAR, CLEAR_IN_PLACE = 3.4, 1.6
+SURE = 0.9
+_SAME_SHAPE = ["cC", "kK", "pP", "sS", "uU", "vV", "wW", "xX", "zZ", "'’‘`", '"“”', "-–—"]
+# On something that moves, a new reading is more often a better view than new text.
+MOVING_CHANGE = 6 * CHANGE
 
 
 @dataclass
@@ -73,20 +82,59 @@ def mismatch(observation: Observation, text: str) -> float:
     return cost
 
 
-def spells(observations: Sequence[Observation], change: float = CHANGE) -> list[list[Observation]]:
+def clear_difference(observation: Observation, other: Observation) -> float:
+    """What a reading costs at least if the screen said the same as `other`; 0 unless both are sure."""
+    edits = [
+        edit
+        for edit in Levenshtein.editops(observation.text, other.text)
+        if _is_sure(edit, observation, other)
+    ]
+    if not edits:
+        return 0.0
+    if any(edit.tag != "insert" for edit in edits) and [edit.tag for edit in edits] != ["delete"]:
+        return CLEAR
+    along = geometry.direction(other.polygon)
+    start_moved, end_moved = (
+        np.abs(np.subtract(observation.polygon, other.polygon)[:2] @ along) > 0.3 * observation.height
+    )
+    is_shifted = (start_moved and observation.text[0] == other.text[0]) or (
+        end_moved and observation.text[-1] == other.text[-1]
+    )
+    return CLEAR if is_shifted or (start_moved and end_moved) else CLEAR_IN_PLACE
+
+
+def _is_sure(edit: Editop, observation: Observation, other: Observation) -> bool:
+    """Spaces, homoglyphs, and marks or capitals of the same shape are often misread with no doubt."""
+    sides = [(observation, edit.src_pos)] * (edit.tag != "insert") + [(other, edit.dest_pos)] * (
+        edit.tag != "delete"
+    )
+    chars = [each.text[index] for each, index in sides]
+    is_look_alike = len(chars) == 2 and (
+        chars[1] in homoglyphs(chars[0]) or any(set(chars) <= set(group) for group in _SAME_SHAPE)
+    )
+    is_certain = all(each.confidences[index] >= SURE for each, index in sides if each.text[index] != " ")
+    return is_certain and not is_look_alike and set(chars) != {" "}
+
+
+def spells(observations: Sequence[Observation], is_moving: bool) -> list[list[Observation]]:
     """Cut observations, in time order, where the text really changed: the cheapest path through them."""
-    texts = list(dict.fromkeys(observation.text for observation in observations if observation.text))
+    texts = [observation for observation in pooled(observations) if observation.text]
     if len(texts) < 2:
         return [list(observations)]
     totals = np.zeros(len(texts))
     came_from = []
     for observation in observations:
         leader = int(totals.argmin())
-        changed = math.inf if observation.is_tied else totals[leader] + change
+        changed = (
+            math.inf if observation.is_tied else totals[leader] + (MOVING_CHANGE if is_moving else CHANGE)
+        )
         came_from.append(np.where(totals <= changed, np.arange(len(texts)), leader))
         totals = np.minimum(totals, changed)
         if observation.text:
-            totals += observation.count * np.array([mismatch(observation, text) for text in texts])
+            costs = np.array([mismatch(observation, other.text) for other in texts])
+            if not is_moving:
+                costs = np.maximum(costs, [clear_difference(observation, other) for other in texts])
+            totals += observation.count * costs
     path = [int(totals.argmin())]
     for sources in came_from[:0:-1]:
         path.append(int(sources[path[-1]]))
@@ -114,7 +162,7 @@ def consensus(observations: Sequence[Observation]) -> str:
 
 
 def pooled(observations: Sequence[Observation]) -> list[Observation]:
-    """One run for each distinct reading."""
+    """One observation for each distinct reading."""
     by_text: dict[str, Observation] = {}
     for observation in observations:
         if observation.text in by_text:
