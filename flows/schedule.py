@@ -17,7 +17,6 @@ from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLi
 from prefect.deployments.runner import RunnerDeployment
 from prefect.runner import Runner
 from prefect.schedules import Cron, Interval, Schedule
-from prefect.settings import PREFECT_API_URL, temporary_settings
 from prefect.states import Completed, Failed, State
 from prefect.types.entrypoint import EntrypointType
 from tzlocal import get_localzone_name
@@ -26,6 +25,7 @@ from textspot import flows
 from textspot.errors import TextspotError, UsageError
 from textspot.flows import FlowName
 from textspot.flows.runtime import preflight, reporting
+from textspot.flows.runtime.access import Server
 from textspot.flows.runtime.services import scheduling_server
 from textspot.storage.keys import key_of
 
@@ -78,26 +78,22 @@ def serve(
         )
     except ValueError as error:
         raise UsageError(f"--name {name}: {str(error).splitlines()[0]}") from error
-    with (
-        scheduling_server() as (api_url, is_own),
-        temporary_settings({PREFECT_API_URL: api_url}),
-        reporting.quiet_libraries(),
-    ):
-        preflight.check_server(api_url)
-        os.environ.update({_SERVED_BY: str(os.getpid()), "PREFECT_API_URL": api_url})
+    with scheduling_server() as server, reporting.reporting_to(server), reporting.quiet_libraries():
+        preflight.check_server(server)
+        os.environ.update({_SERVED_BY: str(os.getpid()), **server.environment})
         os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-        asyncio.run(_serve(deployment, api_url, is_own))
+        asyncio.run(_serve(deployment, server))
 
 
-async def _serve(deployment: RunnerDeployment, api_url: str, is_own: bool) -> None:
+async def _serve(deployment: RunnerDeployment, server: Server) -> None:
     runner = Runner(query_seconds=_POLL_SECONDS, prefetch_seconds=0, limit=None)
     identifier = await runner.aadd_deployment(deployment)
-    if is_own:
+    if server.is_own:
         # The server that lent the one slot to a killed run is gone, and cannot take it back.
         async with get_client() as client:
             free = GlobalConcurrencyLimitUpdate(active_slots=0)
             await client.update_global_concurrency_limit(f"deployment:{identifier}", free)
-    page = f"{reporting.page_of(api_url)}/deployments/deployment/{identifier}"
+    page = server.link(f"/deployments/deployment/{identifier}")
     print(f"Serving {deployment.name} until Ctrl-C. Prefect: {page}", file=sys.stderr)
     await runner.start()
 

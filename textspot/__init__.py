@@ -1,5 +1,6 @@
 """Find and read text in photos and video."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +9,9 @@ if TYPE_CHECKING:
     from textspot.protocols import Detector, LocatedWord, Reader
     from textspot.scene import Char, Line, Scene, Word
     from textspot.spotter import Spotter, read
+
+# onnxruntime reads this as it is imported, and would otherwise keep a device id and report to its makers.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __version__ = "0.1.0"
 

@@ -19,6 +19,7 @@ from prefect_dask import DaskTaskRunner
 
 from textspot.errors import TextspotError, UsageError
 from textspot.flows.runtime import preflight, reporting
+from textspot.flows.runtime.access import Scheduler
 from textspot.flows.runtime.cluster import Cluster
 from textspot.flows.runtime.outcome import Outcome
 from textspot.flows.runtime.progress import Progress
@@ -131,10 +132,11 @@ class RunContext:
                 self.outcome.seconds = round(time.monotonic() - started, 2)
                 self.progress.close()
             reporting.leave_artifact(self.name, self.outcome)
-            if self._services.own_server or self._services.workers:
+            if self._services.server.is_own or self._services.workers:
                 self.cluster.client.run(reporting.flush, on_error="ignore")
 
-        runner: Any = DaskTaskRunner(address=self._services.scheduler)
+        scheduler = self._services.scheduler
+        runner: Any = DaskTaskRunner(address=scheduler.address, client_kwargs=scheduler.client_options())
         token = _body.set(reported)
         try:
             with self._noted():
@@ -145,13 +147,13 @@ class RunContext:
         except (httpx.HTTPError, RuntimeError) as error:
             if not isinstance(error, httpx.HTTPError) and not isinstance(error.__cause__, httpx.HTTPError):
                 raise
-            server = reporting.page_of(self._services.api_url)
+            server = self._services.server.home
             raise TextspotError(
                 f"{server}: the Prefect server failed; the work done is in the store"
             ) from error
         finally:
             _body.reset(token)
-            if self._services.own_server:
+            if self._services.server.is_own:
                 reporting.flush()
         return self.outcome
 
@@ -197,14 +199,15 @@ def start(
         parent = FlowRunContext.get()
         api_url = str(parent.client.api_url) if parent else None
         started = stack.enter_context(services(workers, scheduler, api_url))
-        stack.enter_context(reporting.reporting_to(started.api_url))
+        stack.enter_context(reporting.reporting_to(started.server))
         stack.enter_context(reporting.quiet_libraries())
         progress = Progress()
         stack.callback(progress.close)
-        if not started.own_server:
-            preflight.check_server(started.api_url)
+        if not started.server.is_own:
+            preflight.check_server(started.server)
         client = stack.enter_context(_connect(started.scheduler))
-        progress.say(f"Prefect: {reporting.page_of(started.api_url)}  Dask: {client.dashboard_link}")
+        dashboard = started.scheduler.dashboard or client.dashboard_link
+        progress.say(f"Prefect: {started.server.link()}  Dask: {dashboard}")
         run = RunContext(name, opened, started, client, progress, stack)
         stack.callback(reporting.briefly, run.cluster.clear_plugins)
         yield run
@@ -214,8 +217,9 @@ def _run_body(options: dict[str, Any]) -> None:
     _body.get()()
 
 
-def _connect(address: str) -> Client:
+def _connect(scheduler: Scheduler) -> Client:
+    address = scheduler.address
     try:
-        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False, **scheduler.client_options())
     except (OSError, ValueError) as error:
         raise UsageError(f"{address}: no Dask scheduler answers there") from error

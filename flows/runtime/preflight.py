@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 import httpx
 from prefect import get_client
-from prefect.settings import PREFECT_API_URL, PREFECT_CLIENT_MAX_RETRIES, temporary_settings
+from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
 from textspot import __version__
 from textspot.errors import TextspotError, UsageError
+from textspot.flows.runtime.access import Server, without_credentials
 from textspot.flows.runtime.cluster import Cluster
-from textspot.flows.runtime.reporting import without_credentials
+from textspot.flows.runtime.reporting import reporting_to
 from textspot.flows.runtime.services import Services
 from textspot.io.files import File
 from textspot.storage.journal import FOLDER
@@ -21,8 +22,8 @@ _ANSWER_SECONDS = 30
 _FILES_TRIED = 50
 
 
-def check_server(api_url: str) -> None:
-    fault = _server_fault(api_url)
+def check_server(server: Server) -> None:
+    api_url, fault = server.api_url, _server_fault(server)
     if isinstance(fault, httpx.HTTPStatusError) and fault.response.status_code in (401, 403):
         raise UsageError(f"{without_credentials(api_url)}: access is denied; check PREFECT_API_AUTH_STRING")
     if fault:
@@ -46,7 +47,7 @@ def check_workers(cluster: Cluster, started: Services, store: Store, files: Sequ
     store.objects.put(token, b"seen")
     try:
         sizes = {file: _size(file) for file in _some(files)}
-        problems = cluster.client.run(_problem, started.api_url, store, token, sizes, on_error="ignore")
+        problems = cluster.client.run(_problem, started.server, store, token, sizes, on_error="ignore")
     finally:
         store.objects.delete(token)
     for worker, problem in problems.items():
@@ -54,10 +55,10 @@ def check_workers(cluster: Cluster, started: Services, store: Store, files: Sequ
             raise UsageError(f"worker {worker} {problem}")
 
 
-def _problem(api_url: str, store: Store, token: str, sizes: dict[File, str | None]) -> str | None:
-    if _server_fault(api_url):
+def _problem(server: Server, store: Store, token: str, sizes: dict[File, str | None]) -> str | None:
+    if _server_fault(server):
         return (
-            f"cannot reach the Prefect server at {without_credentials(api_url)}; workers report to it "
+            f"cannot reach the Prefect server at {without_credentials(server.api_url)}; workers report to it "
             "themselves, so set PREFECT_API_URL to an address that they can reach"
         )
     advice = "use s3://, or a path that is the same on every machine"
@@ -86,9 +87,10 @@ def _size(file: File) -> str | None:
         return None
 
 
-def _server_fault(api_url: str) -> Exception | None:
+def _server_fault(server: Server) -> Exception | None:
     with (
-        temporary_settings({PREFECT_API_URL: api_url, PREFECT_CLIENT_MAX_RETRIES: 0}),
+        reporting_to(server),
+        temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}),
         get_client({"timeout": _ANSWER_SECONDS}, sync_client=True) as client,
     ):
         try:

@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any
 from uuid import UUID
 
+import prefect.settings
 from prefect import get_client
 from prefect.artifacts import create_markdown_artifact
 from prefect.context import SettingsContext, get_settings_context
@@ -18,10 +19,10 @@ from prefect.events.worker import EventsWorker
 from prefect.exceptions import ObjectNotFound, PrefectHTTPStatusError
 from prefect.logging.handlers import APILogWorker
 from prefect.runtime import flow_run
-from prefect.settings import PREFECT_API_URL
 from prefect.states import Crashed, State
 
 from textspot.errors import TextspotError
+from textspot.flows.runtime.access import Server, without_credentials
 from textspot.flows.runtime.outcome import Outcome
 from textspot.storage.journal import Journal
 
@@ -38,24 +39,15 @@ class _Settings(SettingsContext):
         return {"profile": self.profile, "settings": self.settings}
 
 
-def reporting_to(api_url: str) -> SettingsContext:
+def reporting_to(server: Server) -> SettingsContext:
     """A context in which flows and their tasks report to this server."""
     current = get_settings_context()
-    return _Settings(
-        profile=current.profile, settings=current.settings.copy_with_update({PREFECT_API_URL: api_url})
-    )
+    updates = {getattr(prefect.settings, name): value for name, value in server.environment.items()}
+    return _Settings(profile=current.profile, settings=current.settings.copy_with_update(updates))
 
 
 def flow_run_id() -> str:
     return str(flow_run.id)
-
-
-def page_of(api_url: str) -> str:
-    return without_credentials(api_url).rstrip("/").removesuffix("/api")
-
-
-def without_credentials(url: str) -> str:
-    return re.sub(r"(?<=://)[^/]*@", "", url)
 
 
 def shown(value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""A flow's own Prefect server, on loopback, with a database of its own in the cache folder."""
+"""A flow's own Prefect server, on loopback with a password, and with a database of its own in the cache folder."""
 
 import asyncio
 import fcntl
@@ -10,6 +10,7 @@ from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 
+from textspot.flows.runtime.access import SIGN_IN
 from textspot.io.caches import cache_folder
 
 _DATABASE = "prefect.db"
@@ -18,6 +19,11 @@ _FOR_DEPLOYMENTS = (
     *("SCHEDULER", "LATE_RUNS", "FOREMAN", "PAUSE_EXPIRATIONS", "CANCELLATION_CLEANUP", "REPOSSESSOR"),
     *("TRIGGERS", "CLEANUP_RECONCILER"),
 )
+# It does what Prefect's login form does. Unlike a cookie, local storage is not shared with other ports.
+_SIGN_IN_PAGE = f"""<!doctype html><title>Prefect</title><script>
+localStorage.setItem("prefect-password", btoa(decodeURIComponent(location.hash.slice(1))));
+location.replace(location.origin + location.pathname.slice({len(SIGN_IN)}));
+</script>"""
 
 
 def configure(schedules: bool) -> None:
@@ -30,15 +36,21 @@ def configure(schedules: bool) -> None:
 def serve(listener: int) -> None:
     import uvicorn
     from prefect.server.api.server import create_app
+    from starlette.responses import HTMLResponse
+    from starlette.routing import Route
 
     folder = _folder()
     folder.mkdir(parents=True, exist_ok=True)
+    # The database holds the paths and failures of every run.
+    folder.chmod(0o700)
     database = folder / _DATABASE
     with (folder / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not database.exists():
             _create(database)
         application = create_app(final=True)
+    sign_in = Route(SIGN_IN + "{page:path}", lambda _: HTMLResponse(_SIGN_IN_PAGE))
+    application.router.routes.insert(0, sign_in)
     gc.freeze()
     gc.enable()
     config = uvicorn.Config(application, log_level="critical", timeout_graceful_shutdown=1)
@@ -51,6 +63,7 @@ def _folder() -> Path:
 
 def _settings(folder: Path) -> dict[str, str]:
     return {
+        "PREFECT_SERVER_API_AUTH_STRING": os.environ["PREFECT_API_AUTH_STRING"],
         "PREFECT_SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{folder / _DATABASE}",
         "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",
         "PREFECT_SERVER_DATABASE_TIMEOUT": "60",

@@ -9,15 +9,18 @@ import signal
 import socket
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, MutableMapping
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
 from typing import IO
+from urllib.parse import urlsplit
+from urllib.request import getproxies, getproxies_environment, proxy_bypass
 
 from textspot.errors import TextspotError, UsageError
-from textspot.io.caches import cache_folder
+from textspot.flows.runtime.access import Scheduler, Server
+from textspot.io.caches import private_cache_folder
 from textspot.io.outputs import make_folder
 from textspot.tasks.worker.environment import child_environment
 from textspot.threads import usable_cores
@@ -29,18 +32,17 @@ _STOP_SECONDS = 5
 class Services:
     """`workers` is the size of the local cluster, and None on the user's own."""
 
-    api_url: str
-    own_server: bool
+    server: Server
     workers: int | None
     _scheduler: str | IO[bytes]
 
     @cached_property
-    def scheduler(self) -> str:
-        """The Dask scheduler's address, as soon as it has one."""
+    def scheduler(self) -> Scheduler:
+        """The Dask scheduler, as soon as it has an address."""
         if isinstance(self._scheduler, str):
-            return self._scheduler
-        if address := self._scheduler.readline().decode().strip():
-            return address
+            return Scheduler(self._scheduler)
+        if announcement := self._scheduler.readline():
+            return Scheduler(**json.loads(announcement))
         raise TextspotError("the local Dask cluster did not start")
 
 
@@ -61,66 +63,75 @@ def services(
         yield outer
         return
     with ExitStack() as stack:
-        api_url = outer.api_url if outer else api_url or os.environ.get("PREFECT_API_URL")
-        started = _start(stack, api_url, None if scheduler else workers or usable_cores(), scheduler)
+        server = outer.server if outer else _configured(api_url)
+        started = _start(stack, server, None if scheduler else workers or usable_cores(), scheduler)
         stack.callback(_running.reset, _running.set(started))
         yield started
 
 
 @contextmanager
-def scheduling_server() -> Iterator[tuple[str, bool]]:
-    """A server without a cluster: its API's URL, and whether it was started here."""
-    if configured := os.environ.get("PREFECT_API_URL"):
-        yield configured, False
-        return
+def scheduling_server() -> Iterator[Server]:
+    """A server without a cluster."""
     with ExitStack() as stack:
-        yield _supervise(stack, None, None, schedules=True)[0], True
+        yield _configured() or _supervise(stack, None, None, schedules=True)[0]
 
 
-def _start(stack: ExitStack, api_url: str | None, workers: int | None, scheduler: str | None) -> Services:
-    if api_url and scheduler:
-        return Services(api_url, False, None, scheduler)
-    own_url, announcement = _supervise(stack, api_url, workers, schedules=False)
-    return Services(own_url, not api_url, workers, scheduler or announcement)
+def _configured(api_url: str | None = None) -> Server | None:
+    api_url = api_url or os.environ.get("PREFECT_API_URL")
+    return Server(api_url) if api_url else None
+
+
+def _start(stack: ExitStack, server: Server | None, workers: int | None, scheduler: str | None) -> Services:
+    if server and scheduler:
+        return Services(server, None, scheduler)
+    server, announcement = _supervise(stack, server, workers, schedules=False)
+    return Services(server, workers, scheduler or announcement)
 
 
 def _supervise(
-    stack: ExitStack, api_url: str | None, workers: int | None, schedules: bool
-) -> tuple[str, IO[bytes]]:
-    """Start a server unless there is an `api_url`, and `workers`. The pipe gives their scheduler."""
+    stack: ExitStack, server: Server | None, workers: int | None, schedules: bool
+) -> tuple[Server, IO[bytes]]:
+    """Start a server unless there is one, and `workers`. The pipe gives their scheduler."""
     # The port is bound here and handed over, so requests wait in its queue while the server starts.
     with ExitStack() as handed_over:
         listener = None
-        if not api_url:
-            make_folder(cache_folder())
-            _bypass_proxies()
+        if not server:
+            make_folder(private_cache_folder())
+            _bypass_proxy(os.environ, "127.0.0.1")
             listener = handed_over.enter_context(socket.create_server(("127.0.0.1", 0), backlog=1024))
-            api_url = f"http://127.0.0.1:{listener.getsockname()[1]}/api"
+            server = Server.own(listener.getsockname()[1])
         order = {"listener": listener and listener.fileno(), "workers": workers, "schedules": schedules}
         supervisor = subprocess.Popen(
             [sys.executable, "-P", "-m", "textspot.flows.runtime.supervisor", json.dumps(order)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             pass_fds=[listener.fileno()] if listener else [],
-            env=_environment(api_url),
+            env=_environment(server),
             # Ctrl-C goes to the driver alone, which still needs the server to record it.
             start_new_session=True,
         )
     stack.callback(_stop, supervisor)
     assert supervisor.stdout
-    return api_url, supervisor.stdout
+    return server, supervisor.stdout
 
 
-def _environment(api_url: str) -> dict[str, str]:
+def _environment(server: Server) -> dict[str, str]:
+    """The password goes here, since every user can read a command line."""
     quiet = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL", "DASK_LOGGING__DISTRIBUTED": "critical"}
-    return {**quiet, **child_environment(), "PREFECT_API_URL": api_url}
+    environment = {**quiet, **child_environment(), **server.environment}
+    # With no proxy variable at all, Python asks macOS for its settings, and that kills a forked process.
+    if not getproxies_environment():
+        environment |= {f"{scheme}_proxy": url for scheme, url in getproxies().items()}
+        host = urlsplit(server.api_url).hostname
+        _bypass_proxy(environment, host if host and proxy_bypass(host) else "127.0.0.1")
+    return environment
 
 
-def _bypass_proxies() -> None:
-    """A company's HTTP proxy cannot reach this machine's loopback."""
-    exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
-    if exempt != "*" and "127.0.0.1" not in exempt:
-        os.environ["no_proxy"] = os.environ["NO_PROXY"] = f"{exempt},127.0.0.1".lstrip(",")
+def _bypass_proxy(environment: MutableMapping[str, str], host: str) -> None:
+    """A company's HTTP proxy cannot reach this machine's loopback, for one."""
+    exempt = environment.get("no_proxy") or environment.get("NO_PROXY", "")
+    if exempt != "*" and host not in exempt:
+        environment["no_proxy"] = environment["NO_PROXY"] = f"{exempt},{host}".lstrip(",")
 
 
 def _stop(supervisor: subprocess.Popen[bytes]) -> None:

@@ -5,7 +5,6 @@ or a server that is killed is replaced. When standard input closes, the driver i
 everything ends.
 """
 
-import asyncio
 import gc
 import json
 import os
@@ -17,7 +16,6 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from importlib import import_module
 
@@ -52,9 +50,7 @@ def supervise(listener: int | None, workers: int | None, schedules: bool) -> Non
             if listener is not None:
                 server = [_Child(partial(prefect_server.serve, listener), unwanted=to_driver)]
             if workers:
-                _prepare_dask()
-                work = partial(_work, _start_scheduler(to_driver), scratch)
-                cluster = [_Child(work) for _ in range(workers)]
+                cluster = _start_cluster(workers, to_driver, scratch)
             while not select.select([sys.stdin], [], [], _WATCH_SECONDS)[0]:
                 for child in (*server, *cluster):
                     child.restart_if_dead()
@@ -113,55 +109,26 @@ def _outlive_no_driver() -> None:
     os.killpg(0, signal.SIGKILL)
 
 
-def _prepare_dask() -> None:
+def _start_cluster(workers: int, to_driver: int, scratch: str) -> list[_Child]:
+    """Gives the workers."""
     import dask
 
-    dask.config.set(_DASK_SETTINGS)
+    dask.config.set({**_DASK_SETTINGS, "temporary-directory": scratch})
     # The scheduler needs these too, since it unpickles every task.
     for module in ("textspot.flows.runtime.context", "textspot.tasks.inference"):
         import_module(module)
+    from distributed import Security
 
+    from textspot.flows.runtime import local_cluster
 
-def _start_scheduler(to_driver: int) -> str:
+    security = Security.temporary()
     reading, writing = os.pipe()
-    _Child(lambda: asyncio.run(_schedule([to_driver, writing])))
+    _Child(partial(local_cluster.schedule, security, [to_driver, writing]))
     os.close(writing)
     os.close(to_driver)
     with os.fdopen(reading) as announcement:
-        return announcement.readline().strip()
-
-
-async def _schedule(listeners: list[int]) -> None:
-    from distributed import Scheduler
-
-    async with Scheduler(host="127.0.0.1", port=0, dashboard_address="127.0.0.1:0") as scheduler:
-        gc.enable()
-        for listener in listeners:
-            with suppress(BrokenPipeError):
-                os.write(listener, f"{scheduler.address}\n".encode())
-        await scheduler.finished()
-
-
-def _work(scheduler: str, scratch: str) -> None:
-    from distributed import Worker
-    from prefect.context import SyncClientContext
-    from prefect.settings import PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED, temporary_settings
-
-    async def work() -> None:
-        async with Worker(
-            scheduler,
-            nthreads=1,
-            memory_limit=0,
-            host="127.0.0.1",
-            dashboard_address="127.0.0.1:0",
-            local_directory=scratch,
-        ) as worker:
-            await worker.finished()
-
-    gc.enable()
-    # Every task would make two clients, and load all the certificates for each. The server may not be up yet.
-    with temporary_settings({PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED: False}), SyncClientContext():
-        asyncio.run(work())
+        address = json.loads(announcement.readline())["address"]
+    return [_Child(partial(local_cluster.work, address, security, scratch)) for _ in range(workers)]
 
 
 if __name__ == "__main__":

@@ -8,14 +8,15 @@ WORDS = ["GARDEN", "MARKET", "STATION"]
 @pytest.fixture
 def reporting_to(cluster):
     """An environment in which a command uses the session's Prefect server, and so starts sooner."""
-    return {"PREFECT_API_URL": cluster.api_url}
+    return cluster.server.environment
 
 
 @pytest.fixture
 def prefect_api(cluster):
     import httpx
 
-    with httpx.Client(base_url=cluster.api_url, timeout=60) as client:
+    server = cluster.server
+    with httpx.Client(base_url=server.api_url, auth=tuple(server.password.split(":")), timeout=60) as client:
         yield lambda path, **query: client.post(path, json=query).raise_for_status().json()
 
 

@@ -20,7 +20,7 @@ _CLOCK = re.compile(
         (?:\ ?[AaPp][Mm]\b)? (?:\ {_DATE})?""",
     re.VERBOSE,
 )
-# A clock without seconds shows within this many of them that it observations. One that is unseen for long is gone.
+# A clock without seconds shows within this many of them that it runs. One that is unseen for long is gone.
 _LONGEST_TICK, _PATIENCE = 65.0, 2.5
 _SURE = 0.7
 _ALIKE = 70
@@ -91,10 +91,10 @@ def _follow(
     clock = next((clock for clock in clocks if clock.is_in(part, beside)), None)
     if clock is None:
         clocks.append(clock := _Clock(quad, beside, view.end))
-    confidences = detections.confidences_of(line)
-    if all(
-        confidences[index] >= _SURE for index in range(*match.span("time")) if line["text"][index].isdigit()
-    ):
+    readings = list(zip(line["text"], detections.confidences_of(line), strict=True))[
+        slice(*match.span("time"))
+    ]
+    if all(confidence >= _SURE for char, confidence in readings if char.isdigit()):
         clock.show(tuple(map(int, match["time"].split(":"))), view.end - clock.last_seen)
     clock.quad, clock.beside, clock.last_seen = quad, beside, view.end
     return clock, match.span()
