@@ -3,9 +3,8 @@ name: textspot
 
 x-textspot: &textspot
   image: textspot
-  build:
-    context: ..
-    dockerfile: infra/Dockerfile
+  # It is built here, and a registry's image of that name is somebody else's.
+  pull_policy: never
   init: true
   restart: unless-stopped
 
@@ -32,6 +31,11 @@ services:
 
   prefect:
     <<: *textspot
+    # One service alone builds the image, since builds of one tag collide. The others depend on it.
+    build:
+      context: ..
+      dockerfile: infra/Dockerfile
+    pull_policy: build
     command: [prefect, server, start, --host, 0.0.0.0]
     environment:
       PREFECT_SERVER_DATABASE_DRIVER: postgresql+asyncpg
@@ -66,6 +70,7 @@ services:
     environment:
       DASK_DISTRIBUTED__SCHEDULER__WORKER_TTL: 1h
     ports: ["127.0.0.1:8787:8787"]
+    depends_on: [prefect]
 
   worker:
     <<: *textspot

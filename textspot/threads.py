@@ -1,9 +1,12 @@
 """Threads: how many this process may use, and mapping work over them."""
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -11,11 +14,33 @@ Result = TypeVar("Result")
 
 # One photo does not keep more busy.
 _USEFUL_THREADS = 4
+_MEMBERSHIPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 _limit: int | None = None
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Those that the process may run on, or fewer if its container has a smaller CPU quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min([cores, *map(math.ceil, _cpu_quotas())])
+
+
+def _cpu_quotas() -> Iterator[float]:
+    """In cores, for each of the process's control groups and those above them. Only Linux has any."""
+    try:
+        memberships = [line.split(":", 2) for line in _MEMBERSHIPS.read_text().splitlines()]
+    except OSError:
+        return
+    for _, controllers, group in memberships:
+        if controllers and "cpu" not in controllers.split(","):
+            continue
+        # Version 1 names the controllers, and has a file for the quota and one for its period.
+        names = ["cpu.cfs_quota_us", "cpu.cfs_period_us"] if controllers else ["cpu.max"]
+        path = Path(group.lstrip("/"))
+        for folder in (_CGROUPS / controllers / each for each in (path, *path.parents)):
+            with suppress(OSError, ValueError):  # no such group here, or the quota is "max"
+                quota, period = map(int, " ".join((folder / name).read_text() for name in names).split())
+                if quota > 0:
+                    yield quota / period
 
 
 def limit_threads(count: int) -> None:

@@ -1,4 +1,4 @@
-"""A flow's own Prefect server, on loopback with a password, and with a database of its own in the cache folder."""
+"""A flow's own Prefect server: on loopback, with a password, and with its database in the cache folder."""
 
 import asyncio
 import fcntl

@@ -44,6 +44,14 @@ def test_compose_publishes_on_loopback_and_has_no_default_password():
         assert refused.returncode and f"set {missing}" in refused.stderr
 
 
+@pytest.mark.needs("docker-compose")
+def test_one_service_builds_the_image_and_none_pulls_it():
+    services = json.loads(compose(PASSWORDS).stdout)["services"]
+    ours = {name: service for name, service in services.items() if service["image"] == "textspot"}
+    assert [name for name, service in ours.items() if "build" in service] == ["prefect"]
+    assert sorted(service["pull_policy"] for service in ours.values()) == ["build", "never", "never", "never"]
+
+
 def test_the_workers_run_the_same_command_as_the_same_user_everywhere():
     from distributed.cli.dask_worker import main as dask_worker
 

@@ -19,7 +19,7 @@ def private_cache_folder() -> Path:
     return folder
 
 
-def keep_out_of_home(variable: str, name: str, *usual: Path) -> None:
+def keep_in_cache(variable: str, name: str, *usual: Path) -> None:
     """Have a library that is yet to be imported keep its files in the cache, unless it has a folder."""
     if variable not in os.environ and not any(os.path.lexists(folder) for folder in usual):
         folder = private_cache_folder() / name

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
+from textspot.jit import njit
 from textspot.phase.signal import THESIS_BANDS, Bands, Monogenic
 from textspot.phase.spectrum import Spectrum
 
@@ -92,7 +92,7 @@ def phase_congruency(
     return Congruency(total[inside], Monogenic(*sums[inside]), floor)
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@njit(nogil=True, fastmath=True, error_model="numpy")
 def _add_band(band: np.ndarray, sums: np.ndarray, total: np.ndarray, largest: np.ndarray) -> None:
     for pixel in range(total.size):
         amplitude = np.sqrt(band[0, pixel] ** 2 + band[1, pixel] ** 2 + band[2, pixel] ** 2)
@@ -102,7 +102,7 @@ def _add_band(band: np.ndarray, sums: np.ndarray, total: np.ndarray, largest: np
             sums[part, pixel] += band[part, pixel]
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@njit(nogil=True, fastmath=True, error_model="numpy")
 def _to_exponents(
     total: np.ndarray, largest: np.ndarray, epsilon: np.ndarray, slope: float, offset: float
 ) -> None:
@@ -113,7 +113,7 @@ def _to_exponents(
             largest[image, pixel] = start - fall * total[image, pixel] / (largest[image, pixel] + least)
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@njit(nogil=True, fastmath=True, error_model="numpy")
 def _to_strength(
     sums: np.ndarray, total: np.ndarray, odds: np.ndarray, floors: np.ndarray, epsilon: np.ndarray
 ) -> None:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
+from textspot.jit import njit
 from textspot.phase.congruency import Congruency, phase_congruency
 
 _CELLS = 4
@@ -179,7 +179,7 @@ def _vertex(before: np.ndarray, peak: np.ndarray, after: np.ndarray) -> np.ndarr
     return (after - before) / (2 * (2 * peak - before - after) + 1e-30)
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@njit(nogil=True, fastmath=True, error_model="numpy")
 def _describe(
     strength: np.ndarray, turns: np.ndarray, points: np.ndarray, window: int, bins: int
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -226,7 +226,7 @@ def _describe(
     return angles, descriptors
 
 
-@njit(cache=True, error_model="numpy")
+@njit(error_model="numpy")
 def _dominant(votes: np.ndarray) -> float:
     """The peak of a circular histogram, in turns."""
     count = votes.size

@@ -10,8 +10,9 @@ from collections.abc import Callable
 
 import cv2
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
+
+from textspot.jit import njit
 
 
 class Spectrum:
@@ -78,7 +79,7 @@ def _frequencies(length: int) -> np.ndarray:
     return ((np.arange(length) + 1) // 2 / length).astype(np.float32)
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@njit(nogil=True, fastmath=True, error_model="numpy")
 def _to_gains(coarse: np.ndarray, fine: np.ndarray, radius: np.ndarray, unit: float) -> None:
     """Turn `fine` into the band's gain, and `coarse` into that gain over the frequency."""
     for index in range(radius.size):
@@ -86,7 +87,7 @@ def _to_gains(coarse: np.ndarray, fine: np.ndarray, radius: np.ndarray, unit: fl
         coarse[index] = fine[index] / max(radius[index], np.float32(1e-9))
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@njit(nogil=True, fastmath=True, error_model="numpy")
 def _filter(
     spectrum: np.ndarray, gains: np.ndarray, u: np.ndarray, v: np.ndarray, part: int, out: np.ndarray
 ) -> None:

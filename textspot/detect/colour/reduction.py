@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numba import njit
+
+from textspot.jit import njit
 
 # The histogram's cells are this many levels wide, where the paper's are one.
 CELL = 8
@@ -123,7 +124,7 @@ def _cells(image: np.ndarray) -> np.ndarray:
     return (red.astype(np.uint16) * _SIDE + green) * _SIDE + blue
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def _shifted_cubes(table: np.ndarray, half: float, inner_half: float, limits: np.ndarray) -> np.ndarray:
     """Each cube's last centre, in cells, and its pixels. The fullest cell not yet covered starts the next."""
     counts = table[..., _PIXELS].copy().ravel()
@@ -149,13 +150,13 @@ def _shifted_cubes(table: np.ndarray, half: float, inner_half: float, limits: np
     return cubes[:found]
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def _bounds(centre: np.ndarray, half: float) -> tuple[np.ndarray, np.ndarray]:
     low, high = np.ceil(centre - half).astype(np.int64), np.floor(centre + half).astype(np.int64) + 1
     return np.maximum(low, 0), np.minimum(high, _SIDE)
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def _centre_of_mass(table: np.ndarray, centre: np.ndarray, half: float) -> tuple[np.ndarray, float]:
     low, high = _bounds(centre, half)
     total = x = y = z = 0.0
@@ -167,7 +168,7 @@ def _centre_of_mass(table: np.ndarray, centre: np.ndarray, half: float) -> tuple
     return np.array([x, y, z]) / total if total else centre, total
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def _leaves_text(
     table: np.ndarray, before: np.ndarray, after: np.ndarray, half: float, limits: np.ndarray
 ) -> bool:
@@ -183,7 +184,7 @@ def _leaves_text(
     )
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def _votes(table: np.ndarray, centre: np.ndarray, half: float) -> tuple[float, float, float]:
     """In a cube: the share of pixels on strokes, and the deviations of their widths and of their offsets."""
     low, high = _bounds(centre, half)
@@ -206,6 +207,6 @@ def _votes(table: np.ndarray, centre: np.ndarray, half: float) -> tuple[float, f
     )
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def _deviation(count: float, total: float, squares: float) -> float:
     return np.sqrt(max(squares / count - (total / count) ** 2, 0.0))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
 
+from textspot.jit import njit
 from textspot.stages import Arrays
 
 _NAMES = ("feature", "threshold", "leaf", "fold")
@@ -111,7 +111,7 @@ def constant_trees(log_odds: float, max_depth: int, fold: int) -> Arrays:
     }
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def _sum_leaves(
     columns: np.ndarray, feature: np.ndarray, threshold: np.ndarray, leaf: np.ndarray
 ) -> np.ndarray:

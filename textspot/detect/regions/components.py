@@ -1,10 +1,11 @@
 """Connected patches of equal pixels, laid out as a `Layer` holds them."""
 
 import numpy as np
-from numba import njit
+
+from textspot.jit import njit
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def patches(image: np.ndarray, min_area: int, max_area: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The patches of every value but 0: their flat pixel indices, and each one's start and area."""
     values, row = image.ravel(), image.shape[1]
@@ -30,7 +31,7 @@ def patches(image: np.ndarray, min_area: int, max_area: int) -> tuple[np.ndarray
     return pixels[:used].copy(), np.array(starts), np.array(areas)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(nogil=True, inline="always")
 def beside(pixel: int, side: int, row: int, size: int) -> int:
     """One of a pixel's four neighbours, or the pixel itself at the image's border."""
     if side < 2:

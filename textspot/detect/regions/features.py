@@ -9,9 +9,9 @@ from typing import Any
 
 import cv2
 import numpy as np
-from numba import njit
 
 from textspot.detect.regions.candidates import Layer, Pyramid, log_grey, on_log_scale
+from textspot.jit import njit
 from textspot.stages import Arrays
 
 # Raise it when a feature changes, so that stores measure again.
@@ -91,13 +91,13 @@ def _padded(image: np.ndarray) -> np.ndarray:
     return cv2.copyMakeBorder(image, _PAD, _PAD, _PAD, _PAD, cv2.BORDER_REPLICATE)
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def _at(index: Any) -> np.uint64:
     """Spares numba the test for an index that counts from the end."""
     return np.uint64(index)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(nogil=True, error_model="numpy")
 def _measure_layer(
     colour: np.ndarray,
     grey: np.ndarray,
@@ -194,7 +194,7 @@ def _measure_layer(
     return features[:count], props[:count], outlines[:count], kept[:count]
 
 
-@njit(cache=True, error_model="numpy", fastmath=True)
+@njit(error_model="numpy", fastmath=True)
 def _contour(
     inside: np.ndarray,
     row: int,
@@ -233,7 +233,7 @@ def _contour(
     return int(rims), float(sides), float(holes), float(corners)
 
 
-@njit(cache=True, error_model="numpy", fastmath=True)
+@njit(error_model="numpy", fastmath=True)
 def _hull(outline: np.ndarray) -> tuple[float, float, float, float]:
     """The sides of the narrowest rectangle round the outline, and the outline's area and length."""
     short, long, area, length = 1e9, 0.0, 0.0, 0.0
@@ -255,7 +255,7 @@ def _hull(outline: np.ndarray) -> tuple[float, float, float, float]:
     return max(short, 1.0), max(long, 1.0), max(abs(area), 1.0), length
 
 
-@njit(cache=True, error_model="numpy")
+@njit(error_model="numpy")
 def _outer_contour(inside: np.ndarray, row: int, place: np.ndarray) -> tuple[float, float]:
     """Walk round the outside, along pixel borders. Gives the area with holes filled, and the length."""
     first = pixel = np.int64(place.min())
@@ -277,7 +277,7 @@ def _outer_contour(inside: np.ndarray, row: int, place: np.ndarray) -> tuple[flo
             return float(area), float(length)
 
 
-@njit(cache=True, error_model="numpy", fastmath=True)
+@njit(error_model="numpy", fastmath=True)
 def _moments(x: np.ndarray, y: np.ndarray) -> tuple[float, ...]:
     """Eccentricity, four invariants, the centre, and the long axis as a unit vector at twice its angle."""
     size = x.size
@@ -303,7 +303,7 @@ def _moments(x: np.ndarray, y: np.ndarray) -> tuple[float, ...]:
     )
 
 
-@njit(cache=True, error_model="numpy", fastmath=True)
+@njit(error_model="numpy", fastmath=True)
 def _rim(grey: np.ndarray, edges: np.ndarray, row: int, rim: np.ndarray) -> tuple[float, ...]:
     """Edge strength along the contour, and the first, second and fourth harmonics of its normals."""
     congruency = strong = total = squares = one_x = one_y = two_x = two_y = four_x = four_y = weak = 0.0
@@ -334,7 +334,7 @@ def _rim(grey: np.ndarray, edges: np.ndarray, row: int, rim: np.ndarray) -> tupl
     )
 
 
-@njit(cache=True, error_model="numpy", fastmath=True)
+@njit(error_model="numpy", fastmath=True)
 def _background(
     colour: np.ndarray, grey: np.ndarray, inside: np.ndarray, row: int, rim: np.ndarray, mean: np.ndarray
 ) -> tuple[float, float, float]:
@@ -352,7 +352,7 @@ def _background(
     return total / count, math.sqrt(max(squares / count - (total / count) ** 2, 0)), slope / count
 
 
-@njit(cache=True, error_model="numpy", fastmath=True)
+@njit(error_model="numpy", fastmath=True)
 def _strokes(
     colour: np.ndarray,
     grey: np.ndarray,

@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from textspot.detect.regions.pairs import extent
+from textspot.jit import njit
 
 # A character's middle may lie this far off its line, in heights.
 _MAX_DRIFT = 0.42
@@ -61,7 +61,7 @@ def regroup(outline: np.ndarray, rows: np.ndarray, probability: np.ndarray) -> L
     return Lines(regions[chosen], starts, along, probability[chosen])
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(nogil=True, error_model="numpy")
 def _chains(outline: np.ndarray, links: np.ndarray, strength: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     count = len(outline)
     owner, following, last = np.arange(count), np.full(count, -1), np.arange(count)
@@ -85,7 +85,7 @@ def _chains(outline: np.ndarray, links: np.ndarray, strength: np.ndarray) -> tup
     return owner, support
 
 
-@njit(cache=True, error_model="numpy")
+@njit(error_model="numpy")
 def _axis(outline: np.ndarray, regions: np.ndarray) -> tuple[float, float, float]:
     """The middle of the regions, and the angle of the line through their own middles."""
     x = y = xx = yy = xy = 0.0
@@ -97,7 +97,7 @@ def _axis(outline: np.ndarray, regions: np.ndarray) -> tuple[float, float, float
     return x / size, y / size, math.atan2(2 * (xy - x * y / size), xx - yy - (x * x - y * y) / size) / 2
 
 
-@njit(cache=True, error_model="numpy")
+@njit(error_model="numpy")
 def _straight(outline: np.ndarray, regions: np.ndarray) -> bool:
     x, y, angle = _axis(outline, regions)
     down_x, down_y = -math.sin(angle), math.cos(angle)
@@ -112,7 +112,7 @@ def _straight(outline: np.ndarray, regions: np.ndarray) -> bool:
     return usual / _MAX_HEIGHT_RATIO < heights.min() and heights.max() < usual * _MAX_HEIGHT_RATIO
 
 
-@njit(cache=True, error_model="numpy")
+@njit(error_model="numpy")
 def _band(outline: np.ndarray, regions: np.ndarray, angle: float) -> float:
     """How badly a line at `angle` fits: its thickness, and how ragged its top and bottom are."""
     tops, bottoms = np.empty(regions.size), np.empty(regions.size)
@@ -124,7 +124,7 @@ def _band(outline: np.ndarray, regions: np.ndarray, angle: float) -> float:
     return bottoms.max() - tops.min() + (above + 3 * below) / regions.size
 
 
-@njit(cache=True, error_model="numpy")
+@njit(error_model="numpy")
 def _heading(outline: np.ndarray, regions: np.ndarray) -> float:
     best, step = (_axis(outline, regions)[2], 0.06) if regions.size > 1 else (0.0, 0.4)
     least = _band(outline, regions, best)
@@ -148,7 +148,7 @@ def _heading(outline: np.ndarray, regions: np.ndarray) -> float:
     return (best + math.pi / 2) % math.pi - math.pi / 2
 
 
-@njit(cache=True, error_model="numpy")
+@njit(error_model="numpy")
 def _side_by_side(outline: np.ndarray, weight: np.ndarray, regions: np.ndarray, angle: float) -> np.ndarray:
     """The regions, in order, that cover the line best without overlapping."""
     count = regions.size
@@ -171,7 +171,7 @@ def _side_by_side(outline: np.ndarray, weight: np.ndarray, regions: np.ndarray, 
     return chosen[count:]
 
 
-@njit(cache=True, error_model="numpy")
+@njit(error_model="numpy")
 def _full_height(outline: np.ndarray, weight: np.ndarray, chain: np.ndarray) -> np.ndarray:
     """The regions that show a line's direction: one for each place on it, and no punctuation."""
     angle = _axis(outline, chain)[2]
@@ -183,7 +183,7 @@ def _full_height(outline: np.ndarray, weight: np.ndarray, chain: np.ndarray) -> 
     return chosen[heights > 0.6 * heights.mean()]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(nogil=True, error_model="numpy")
 def _straighten(outline: np.ndarray, weight: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, ...]:
     count = max(bounds.size - 1, 0)
     members, starts, along = (

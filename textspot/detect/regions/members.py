@@ -6,11 +6,11 @@ It drops what only one neighbour vouched for, and finds missed letters, punctuat
 import math
 
 import numpy as np
-from numba import njit
 
 from textspot.detect.regions.features import AREA, FEATURES, STROKE
 from textspot.detect.regions.lines import Lines
 from textspot.detect.regions.pairs import extent, same_polarity
+from textspot.jit import njit
 from textspot.stages import Arrays
 
 # How far past its ends and edges a line looks, in heights.
@@ -45,7 +45,7 @@ def candidates(
     return rows, np.column_stack([context, regions["features"][rows[:, 1]][:, _OWN]])
 
 
-@njit(cache=True, error_model="numpy")
+@njit(error_model="numpy")
 def _usual(values: np.ndarray, weights: np.ndarray) -> float:
     """The weighted median."""
     remaining = weights.sum() / 2
@@ -60,7 +60,7 @@ def _usual(values: np.ndarray, weights: np.ndarray) -> float:
     return taken
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(nogil=True, error_model="numpy")
 def _in_bands(
     outline: np.ndarray,
     props: np.ndarray,

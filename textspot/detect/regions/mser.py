@@ -3,7 +3,8 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
+
+from textspot.jit import njit
 
 
 def stable_regions(
@@ -24,7 +25,7 @@ def stable_regions(
 
 
 # Indices are unsigned here: numba would test each signed one for counting from the end.
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def _root(link: np.ndarray, component: Any) -> Any:
     while link[component] != component:
         link[component] = link[link[component]]
@@ -32,7 +33,7 @@ def _root(link: np.ndarray, component: Any) -> Any:
     return component
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def _by_depth(depth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The pixels in order of their depth as a byte, and where each value's begin."""
     bounds = np.zeros(257, np.uint32)
@@ -46,7 +47,7 @@ def _by_depth(depth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return ordered, bounds
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def _component_tree(depth: np.ndarray, min_area: int) -> tuple[np.ndarray, ...]:
     """Flood from the deepest pixels of a map with a rim of zeros, first on one side of zero, then the other.
 
@@ -128,7 +129,7 @@ def _component_tree(depth: np.ndarray, min_area: int) -> tuple[np.ndarray, ...]:
     return pixels, start, area[:nodes], parent[:nodes], threshold[:nodes]
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def _steadiest(
     area: np.ndarray, parent: np.ndarray, variation: np.ndarray, eligible: np.ndarray, min_diversity: float
 ) -> np.ndarray:
@@ -142,7 +143,7 @@ def _steadiest(
     return kept
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def _only_kept(
     padded: np.ndarray, start: np.ndarray, area: np.ndarray, width: int
 ) -> tuple[np.ndarray, np.ndarray]:

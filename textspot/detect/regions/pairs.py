@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from textspot.detect.regions.features import AREA, CORNERS, NORMALS, STROKE
+from textspot.jit import njit
 
 # A region with lower log-odds of being a character is not even tried as a neighbour.
 MIN_NEIGHBOUR_SCORE = -4.0
@@ -27,7 +27,7 @@ def suppress_duplicates(outline: np.ndarray, props: np.ndarray, score: np.ndarra
     return order[_non_maximum_suppression(boxes, props[order])]
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def same_polarity(props: np.ndarray, first: int, second: int) -> bool:
     """Whether two regions differ from their backgrounds in the same direction of colour."""
     agreement = 0.0
@@ -38,7 +38,7 @@ def same_polarity(props: np.ndarray, first: int, second: int) -> bool:
     return agreement > 0
 
 
-@njit(cache=True, fastmath=True)
+@njit(fastmath=True)
 def extent(outline: np.ndarray, x: float, y: float) -> tuple[float, float]:
     """The least and greatest projection of an outline on a direction."""
     low, high = 1e9, -1e9
@@ -48,7 +48,7 @@ def extent(outline: np.ndarray, x: float, y: float) -> tuple[float, float]:
     return low, high
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(nogil=True, error_model="numpy")
 def _non_maximum_suppression(boxes: np.ndarray, props: np.ndarray) -> np.ndarray:
     kept = np.ones(len(boxes), np.bool_)
     areas = (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
@@ -64,7 +64,7 @@ def _non_maximum_suppression(boxes: np.ndarray, props: np.ndarray) -> np.ndarray
     return kept
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(nogil=True, error_model="numpy")
 def neighbours(outline: np.ndarray, props: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each pair that could stand side by side on a line, and its features: eq. 67 to 72, and how the two
     align in the frame of the line through them. `score` must fall with the index.

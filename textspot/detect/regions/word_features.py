@@ -1,11 +1,11 @@
 """The features of the gaps in lines, and of the words between them. Lengths are in the line's heights."""
 
 import numpy as np
-from numba import njit
 
 from textspot.detect.regions.features import AREA, BACKGROUND, FEATURES, INK, NORMALS, STROKE
 from textspot.detect.regions.lines import Lines
 from textspot.detect.regions.pairs import extent, same_polarity
+from textspot.jit import njit
 from textspot.stages import Arrays
 
 _SHEARS = np.linspace(-0.4, 0.4, 9)
@@ -152,7 +152,7 @@ class Placed:
         )
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(nogil=True, error_model="numpy")
 def _fillers(
     outline: np.ndarray,
     props: np.ndarray,
@@ -183,7 +183,7 @@ def _fillers(
     return found
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(nogil=True, error_model="numpy")
 def _dotted_tops(dots: np.ndarray, along: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     tops = boxes[:, 2].copy()
     for member in range(len(boxes)):

@@ -1,9 +1,9 @@
 """From stroke widths to candidate letters."""
 
 import numpy as np
-from numba import njit
 
 from textspot.detect.regions.components import beside
+from textspot.jit import njit
 
 # Neighbours are one stroke if their widths are within this ratio (Epshtein et al. 2010).
 MAX_WIDTH_RATIO = 3.0
@@ -13,7 +13,7 @@ MAX_GROWTH = 10
 DEPTHS = (-0.3, 0.0, 0.35, 0.65)
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def grow_letters(
     widths: np.ndarray, darkness: np.ndarray, min_area: int, max_area: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -59,7 +59,7 @@ def grow_letters(
     return pixels[:used].copy(), np.array(starts), np.array(areas), np.array(covers)
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def _stroke(
     strokes: np.ndarray, ink: np.ndarray, row: int, first: int, seen: np.ndarray, members: np.ndarray
 ) -> tuple[int, float, float]:
@@ -83,7 +83,7 @@ def _stroke(
     return count, weighted / weights, mean + np.sqrt(max(squares / count - mean**2, 0.0))
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def _fill(
     ink: np.ndarray,
     row: int,

@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import cv2
 import numpy as np
-from numba import njit
 
 from textspot.detect.swt.transform import StrokeParameters, as_grey, stroke_widths
+from textspot.jit import njit
 
 BINS = 40
 # α of eq. 4.9: the weight of the thinner polarity's mean in the upper bound.
@@ -73,7 +73,7 @@ def _spread(values: np.ndarray, reach: float) -> np.ndarray:
     return cv2.blur(cv2.blur(values, (side, side)), (side, side))
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def _add_votes(
     grey: np.ndarray, dark: np.ndarray, light: np.ndarray, surroundings: np.ndarray, votes: np.ndarray
 ) -> None:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numba import njit
+
+from textspot.jit import njit
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ def cast_rays(edges: Edges, dark_on_light: bool, parameters: StrokeParameters) -
     return _cast_rays(*edges, -1.0 if dark_on_light else 1.0, opposite, float(parameters.max_width))
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def _cast_rays(
     edges: np.ndarray, dx: np.ndarray, dy: np.ndarray, sign: float, opposite: float, max_width: float
 ) -> np.ndarray:
@@ -122,7 +123,7 @@ def _cast_rays(
     return _without_pinholes(widths.reshape(height, width), edges)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(nogil=True, inline="always")
 def _trace(
     edges: np.ndarray,
     dx: np.ndarray,
@@ -163,12 +164,12 @@ def _trace(
     return 0, 0.0
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(nogil=True, inline="always")
 def _strength(dx: np.ndarray, dy: np.ndarray, x: int, y: int) -> float:
     return math.sqrt(float(dx[y, x]) ** 2 + float(dy[y, x]) ** 2) + 1e-6
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def _crest(dx: np.ndarray, dy: np.ndarray, x: int, y: int, ux: float, uy: float) -> float:
     """How far along the ray, from an edge pixel's centre, a parabola puts the edge itself."""
     sx, sy = (1, 0) if abs(ux) > abs(uy) else (0, 1)
@@ -180,7 +181,7 @@ def _crest(dx: np.ndarray, dy: np.ndarray, x: int, y: int, ux: float, uy: float)
     return shift * (sx * ux + sy * uy)
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def _limit_to_medians(widths: np.ndarray, crossed: np.ndarray, ends: np.ndarray, longest: int) -> None:
     ordered = np.empty(longest, np.float32)
     shortest = widths.copy()
@@ -196,7 +197,7 @@ def _limit_to_medians(widths: np.ndarray, crossed: np.ndarray, ends: np.ndarray,
             widths[crossed[step]] = min(widths[crossed[step]], ordered[count // 2])
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def _without_pinholes(widths: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """Rays from a jagged edge fan out, and leave cracks between them."""
     filled = widths.copy()

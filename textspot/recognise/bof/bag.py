@@ -1,8 +1,8 @@
 """From a character's patch to its bag of visual words (Diaz-Escobar 2019, §6.3.2)."""
 
 import numpy as np
-from numba import njit
 
+from textspot.jit import njit
 from textspot.phase.congruency import phase_congruency
 from textspot.phase.signal import Bands
 from textspot.recognise.bof.windows import PATCH
@@ -69,7 +69,7 @@ def _unit(arrays: np.ndarray) -> np.ndarray:
     return rows / np.sqrt(np.einsum("ij,ij->i", rows, rows) + 1e-6)[:, None]
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@njit(nogil=True, fastmath=True, error_model="numpy")
 def _pool(weight: np.ndarray, bins: np.ndarray, cells: np.ndarray, contour: np.ndarray) -> None:
     blocks = np.empty((GRID + 2, (GRID + 2) * BINS), np.float32)
     rows, pooled = np.empty((GRID + 2, GRID * BINS), np.float32), np.empty((GRID, GRID * BINS), np.float32)
@@ -98,7 +98,7 @@ def _pool(weight: np.ndarray, bins: np.ndarray, cells: np.ndarray, contour: np.n
                     cells[patch, y, x, way] = int(pooled[y, x * BINS + way] * gain + 0.5)
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@njit(nogil=True, fastmath=True, error_model="numpy")
 def _gather(cells: np.ndarray, points: np.ndarray) -> np.ndarray:
     vectors = np.zeros((len(points), DESCRIPTOR), np.float32)
     for index in range(len(points)):
@@ -116,7 +116,7 @@ def _gather(cells: np.ndarray, points: np.ndarray) -> np.ndarray:
     return vectors
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def _count(points: np.ndarray, words: np.ndarray, bags: np.ndarray) -> None:
     """Each point votes for its word in the zones round it, the nearer the more."""
     for index in range(len(points)):

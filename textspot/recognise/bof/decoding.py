@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from numba import njit
 
+from textspot.jit import njit
 from textspot.recognise.bof.classifier import ALPHABET
 from textspot.recognise.bof.windows import Slices
 
@@ -86,7 +86,7 @@ def _lattice(
     return np.array(windows), scores, -0.1 - skips
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def _viterbi(
     windows: np.ndarray, scores: np.ndarray, skips: np.ndarray, steps: np.ndarray
 ) -> tuple[np.ndarray, float]:
