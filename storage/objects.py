@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import obstore
-from obstore.exceptions import BaseError, PermissionDeniedError, UnauthenticatedError
-from obstore.store import LocalStore, S3Store
+from obstore.exceptions import BaseError, PermissionDeniedError
+from obstore.store import LocalStore
 
 from textspot.errors import TextspotError, UsageError
-from textspot.io.files import bucket_and_key
+from textspot.io import s3
 
 
 class StoreError(TextspotError):
@@ -42,21 +42,18 @@ class Objects:
         if not self.is_local and not location.startswith("s3://"):
             raise UsageError(f"{location}: a store is a folder or an s3:// URL")
         self.location = str(Path(location).expanduser().resolve()) if self.is_local else location.rstrip("/")
+        self._root = "" if self.is_local else s3.bucket_and_key(self.location + "/")[1]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.location,)
 
     @cached_property
-    def _backend(self) -> LocalStore | S3Store:
-        if self.is_local:
-            return LocalStore(self.location, mkdir=True)
-        bucket, prefix = bucket_and_key(self.location)
-        options = {"client_options": bucket.client_options, "retry_config": bucket.retry_config}
-        return S3Store(config=bucket.config, prefix=prefix or None, **options)
+    def _backend(self) -> "_Folder | s3.Bucket":
+        return _Folder(self.location) if self.is_local else s3.bucket_and_key(self.location)[0]
 
     def get(self, path: str) -> memoryview | None:
         with self._faults(), suppress(FileNotFoundError):
-            return memoryview(obstore.get(self._backend, path).bytes())
+            return memoryview(self._backend.get(self._root + path))
         return None
 
     def exists(self, path: str) -> bool:
@@ -65,34 +62,33 @@ class Objects:
 
     def put(self, path: str, content: bytes | memoryview) -> None:
         with self._faults():
-            obstore.put(self._backend, path, content, use_multipart=False)
+            self._backend.put(self._root + path, content)
 
     def upload(self, path: str, content: IO[bytes]) -> None:
         """For what is too large to hold. It is sent in parts, and appears when the last has arrived."""
         with self._faults():
-            obstore.put(self._backend, path, content)
+            self._backend.upload(self._root + path, content)
 
     def entries(self, prefix: str = "") -> Iterator[Entry]:
         with self._faults():
-            for page in obstore.list(self._backend, prefix or None, chunk_size=1000):
-                for entry in page:
-                    yield Entry(entry["path"], entry["size"], entry["last_modified"])
+            for key, size, modified, *_ in self._backend.entries(self._root + prefix):
+                yield Entry(key.removeprefix(self._root), size, modified)
 
     def folders(self, prefix: str = "") -> list[str]:
         with self._faults():
-            return sorted(obstore.list_with_delimiter(self._backend, prefix or None)["common_prefixes"])
+            return sorted(key.removeprefix(self._root) for key in self._backend.folders(self._root + prefix))
 
     def delete(self, path: str) -> None:
         with self._faults(), suppress(FileNotFoundError):
-            obstore.delete(self._backend, path)
+            self._backend.delete(self._root + path)
 
     def delete_all(self, prefix: str) -> None:
         if self.is_local:
             # This also takes what obstore does not list: empty folders, and drafts left by a kill.
             shutil.rmtree(Path(self.location, prefix), ignore_errors=True)
-        elif paths := [entry.path for entry in self.entries(prefix)]:
-            with self._faults():
-                obstore.delete(self._backend, paths)
+        else:
+            for entry in list(self.entries(prefix)):
+                self.delete(entry.path)
 
     def remove_empty_folder(self, prefix: str) -> None:
         if self.is_local:
@@ -103,13 +99,41 @@ class Objects:
     def _faults(self) -> Iterator[None]:
         try:
             yield
-        except (PermissionDeniedError, UnauthenticatedError) as error:
-            raise StoreError(f"{self.location}: access to {self._role} is denied") from error
-        except (BaseError, OSError) as error:
-            transient = not self.is_local and not isinstance(error, FileNotFoundError)
+        except (PermissionDeniedError, PermissionError) as error:
             raise StoreError(
-                f"{self.location}: cannot use {self._role} ({_cause(error)})", transient
+                f"{self.location}: access to {self._role} is denied ({_cause(error)})"
             ) from error
+        except (BaseError, OSError) as error:
+            raise StoreError(
+                f"{self.location}: cannot use {self._role} ({_cause(error)})",
+                isinstance(error, ConnectionError),
+            ) from error
+
+
+class _Folder:
+    """A folder, with the methods of a bucket."""
+
+    def __init__(self, location: str) -> None:
+        self._store = LocalStore(location, mkdir=True)
+
+    def get(self, key: str) -> Any:
+        return obstore.get(self._store, key).bytes()
+
+    def put(self, key: str, content: bytes | memoryview) -> None:
+        obstore.put(self._store, key, content, use_multipart=False)
+
+    def upload(self, key: str, content: IO[bytes]) -> None:
+        obstore.put(self._store, key, content)
+
+    def delete(self, key: str) -> None:
+        obstore.delete(self._store, key)
+
+    def entries(self, folder: str) -> Iterator[Entry]:
+        for page in obstore.list(self._store, folder or None, chunk_size=1000):
+            yield from (Entry(entry["path"], entry["size"], entry["last_modified"]) for entry in page)
+
+    def folders(self, folder: str) -> list[str]:
+        return list(obstore.list_with_delimiter(self._store, folder or None)["common_prefixes"])
 
 
 def _cause(error: Exception) -> str:
@@ -117,5 +141,5 @@ def _cause(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return error.strerror
     first = str(error).partition("\n\nDebug source")[0]
-    named = re.search(r"<Code>(\w+)</Code>", first) or re.search(r": ([^:]+) \(os error \d+\)", first)
+    named = re.search(r": ([^:]+) \(os error \d+\)", first)
     return named[1] if named else " ".join(first.split())

@@ -5,10 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from obstore.exceptions import BaseError
-
 from textspot.errors import InputError
-from textspot.io.files import File, LocalFile, RemoteFile, bucket_and_key, size_of
+from textspot.io.files import File, LocalFile, RemoteFile, size_of
 from textspot.storage.index import KEY_DIMENSIONS, key_array
 from textspot.storage.keys import KEY_BYTES, key_of_bytes
 from textspot.storage.store import HASHES, Store
@@ -61,13 +59,11 @@ def _pieces(file: File) -> Iterator[Any]:
     if size_of(file) <= _PIECE_BYTES or not isinstance(file, LocalFile | RemoteFile):
         yield file.read()
         return
+    if isinstance(file, RemoteFile):
+        yield from (file.read(start, _PIECE_BYTES) for start in range(0, size_of(file), _PIECE_BYTES))
+        return
     try:
-        if isinstance(file, LocalFile):
-            with Path(file.location).open("rb") as stream:
-                yield from iter(lambda: stream.read(_PIECE_BYTES), b"")
-        else:
-            bucket, key = bucket_and_key(file.location)
-            for start in range(0, size_of(file), _PIECE_BYTES):
-                yield bucket.get_range(key, start=start, length=_PIECE_BYTES)
-    except (OSError, BaseError) as error:
+        with Path(file.location).open("rb") as stream:
+            yield from iter(lambda: stream.read(_PIECE_BYTES), b"")
+    except OSError as error:
         raise InputError(file.location, str(error).partition("\n")[0]) from error

@@ -40,6 +40,8 @@ def own_cache(tmp_path_factory):
             patch.delenv(name)
         patch.setenv("TEXTSPOT_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("PREFECT_HOME", str(tmp_path_factory.mktemp("prefect")))
+        for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"):
+            patch.setenv(name, os.devnull)
         patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
         yield
 

@@ -40,8 +40,8 @@ class InputError(TextspotError):
 
     @property
     def is_outage(self) -> bool:
-        """Its server does not answer. obstore has other classes for a missing object and a refusal."""
-        return type(self.__cause__).__name__ == "GenericError"
+        """Its server does not answer, or says that it cannot for now."""
+        return isinstance(self.__cause__, ConnectionError)
 
     def __str__(self) -> str:
         return f"{self.source}: {self.cause}"

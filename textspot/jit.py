@@ -30,4 +30,8 @@ def njit(**options: Any) -> Callable[[Callable[..., Any]], Any]:
 
 def _can_cache_beside(source: Path) -> bool:
     folder = source.with_name("__pycache__")
-    return os.access(folder if folder.exists() else source.parent, os.W_OK)
+    return (
+        folder.is_dir() and os.access(folder, os.W_OK)
+        if folder.exists()
+        else os.access(source.parent, os.W_OK)
+    )

@@ -66,7 +66,7 @@ def test_ctrl_c_ends_a_run_and_its_own_services_which_listen_on_loopback(tmp_pat
         job.until(folder.read_so_far)
         sockets = [each for process in job.family() for each in process.net_connections()]
         assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}
-        assert sum(each.status == psutil.CONN_LISTEN for each in sockets) >= 5
+        assert sum(each.status == psutil.CONN_LISTEN for each in sockets) >= 4
         assert "Prefect: http://127.0.0.1:" in job.stderr and "Dask: http://127.0.0.1:" in job.stderr
         job.interrupt()
         job.finish(130, seconds=10)

@@ -186,8 +186,6 @@ def test_ffmpeg_reads_the_subtitles_back(tmp_path, format):
 
 @pytest.mark.parametrize("answers", [0, 8])
 def test_a_bucket_that_stops_answering_is_not_blamed_on_the_video(tmp_path, monkeypatch, answers):
-    from obstore.exceptions import GenericError
-
     from textspot.tasks.video import CUTTING, SAMPLING
     from textspot.tasks.worker.retries import is_transient
 
@@ -196,12 +194,12 @@ def test_a_bucket_that_stops_answering_is_not_blamed_on_the_video(tmp_path, monk
     file, left = files.RemoteFile("s3://bucket/v.mp4", f"{len(content)}:1"), iter(range(answers))
 
     class Bucket:
-        def get_range(self, key, start, length):
+        def get(self, key, start, length):
             if next(left, None) is None:
-                raise GenericError("no answer")
+                raise ConnectionError("no answer")
             return content[start : start + length]
 
-    monkeypatch.setattr(files, "bucket_and_key", lambda url: (Bucket(), ""))
+    monkeypatch.setattr("textspot.io.s3.bucket_and_key", lambda url: (Bucket(), ""))
     monkeypatch.setattr("textspot.video.frames._RANGE_BYTES", 4096)
     seen = []
     for method in (SAMPLING, CUTTING):

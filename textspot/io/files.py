@@ -9,9 +9,10 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 from textspot.errors import InputError
+from textspot.io import s3
 
 Location = str | os.PathLike[str]
 
@@ -54,17 +55,17 @@ class RemoteFile:
     listed_fingerprint: str = field(default="", compare=False)
 
     def fingerprint(self) -> str:
-        store, key = bucket_and_key(self.location)
+        bucket, key = s3.bucket_and_key(self.location)
         try:
-            return self.listed_fingerprint or _remote_fingerprint(store.head(key))
-        except _remote_errors() as error:
+            return self.listed_fingerprint or _remote_fingerprint(bucket.head(key))
+        except OSError as error:
             raise _unreadable(self.location, error) from error
 
-    def read(self) -> bytes:
-        store, key = bucket_and_key(self.location)
+    def read(self, start: int = 0, length: int | None = None) -> bytes:
+        bucket, key = s3.bucket_and_key(self.location)
         try:
-            return bytes(store.get(key).bytes())
-        except _remote_errors() as error:
+            return bucket.get(key, start, length)
+        except OSError as error:
             raise _unreadable(self.location, error) from error
 
 
@@ -148,27 +149,6 @@ def read_text(file: File) -> str:
         raise InputError(file.location, f"line {line} is not UTF-8; save the file as UTF-8") from error
 
 
-def bucket_and_key(url: str) -> tuple[Any, str]:
-    """An obstore store, configured by the `AWS_*` variables, and the key within it."""
-    bucket, _, key = url.removeprefix("s3://").partition("/")
-    settings = frozenset(item for item in os.environ.items() if item[0].startswith("AWS_"))
-    return _bucket(bucket, settings), key
-
-
-@lru_cache(maxsize=16)
-def _bucket(name: str, settings: frozenset[tuple[str, str]]) -> Any:
-    from datetime import timedelta
-
-    from obstore.store import S3Store
-
-    plain_http = any(key.startswith("AWS_ENDPOINT") and url.startswith("http://") for key, url in settings)
-    return S3Store(
-        name,
-        client_options={"allow_http": plain_http},
-        retry_config={"max_retries": 6, "retry_timeout": timedelta(seconds=30)},
-    )
-
-
 @lru_cache(maxsize=4)
 def _zip(archive: File, fingerprint: str, process: int) -> zipfile.ZipFile:
     """Kept open, since reading the index again for each member takes quadratic time."""
@@ -198,33 +178,35 @@ def _walk_folder(folder: str, prefix: str, above: frozenset[str]) -> Iterator[tu
 
 
 def _walk_bucket(root: RemoteFile) -> Iterator[tuple[str, File]]:
-    store, key = bucket_and_key(root.location.rstrip("/"))
-    empty = True
+    bucket, key = s3.bucket_and_key(root.location)
+    is_empty, denial = True, None
     try:
-        for page in store.list(key or None, chunk_size=1000):
-            for entry in page:
-                empty = False
-                name = entry["path"].removeprefix(key).lstrip("/")
-                if _is_visible_file(name):
-                    yield name, RemoteFile(f"{root.location.rstrip('/')}/{name}", _remote_fingerprint(entry))
-    except _remote_errors() as error:
-        raise _unreadable(root.location, error) from error
-    if empty and key:
-        yield "", RemoteFile(root.location, root.fingerprint())
+        for entry in bucket.entries(key):
+            is_empty = False
+            name = "/".join(filter(None, entry.key.removeprefix(key).split("/")))
+            if _is_visible_file(name):
+                yield name, RemoteFile(f"s3://{bucket.name}/{entry.key}", _remote_fingerprint(entry))
+    except OSError as error:
+        # Reading one object needs no permission to list.
+        if not isinstance(error, PermissionError) or not is_empty or not key:
+            raise _unreadable(root.location, error) from error
+        denial = error
+    if is_empty and key:
+        try:
+            fingerprint = root.fingerprint()
+        except InputError as error:
+            if denial and not error.is_outage:
+                raise _unreadable(root.location, denial) from denial
+            raise
+        yield "", RemoteFile(root.location, fingerprint)
 
 
 def _is_visible_file(path: str) -> bool:
     return all(part and not part.startswith((".", "__MACOSX")) for part in path.split("/"))
 
 
-def _remote_fingerprint(entry: Any) -> str:
-    return f"{entry['size']}:{entry['e_tag'] or entry['last_modified']}"
-
-
-def _remote_errors() -> tuple[type[Exception], ...]:
-    from obstore.exceptions import BaseError
-
-    return BaseError, OSError, ValueError
+def _remote_fingerprint(entry: s3.Entry) -> str:
+    return f"{entry.size}:{entry.version}"
 
 
 def _unreadable(location: str, error: Exception) -> InputError:

@@ -124,7 +124,8 @@ def _walk(path: str, videos: bool) -> Iterator[Input]:
         if not name:
             yield Input(path, file)
         elif _is_wanted(name, file, videos):
-            yield Input(name if path == "." else posixpath.join(path, name), file)
+            joined = name if path == "." else posixpath.join(path, name)
+            yield Input(file.location if isinstance(file, files.RemoteFile) else joined, file)
 
 
 def _is_wanted(name: str, file: File, videos: bool) -> bool:

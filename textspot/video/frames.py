@@ -230,14 +230,8 @@ class _Ranges(io.RawIOBase):
         return self.position
 
     def readinto(self, buffer: Any) -> int:
-        from obstore.exceptions import BaseError
-
         count = max(0, min(len(buffer), self.size - self.position))
         if count:
-            store, key = files.bucket_and_key(self.file.location)
-            try:
-                buffer[:count] = bytes(store.get_range(key, start=self.position, length=count))
-            except (BaseError, OSError) as error:
-                raise InputError(self.file.location, str(error).partition("\n")[0]) from error
+            buffer[:count] = self.file.read(self.position, count)
         self.position += count
         return count
