@@ -31,11 +31,10 @@ services:
 
   prefect:
     <<: *textspot
-    # One service alone builds the image, since builds of one tag collide. The others depend on it.
+    # One service alone builds the image, since builds of one tag collide.
     build:
       context: ..
       dockerfile: infra/Dockerfile
-    pull_policy: build
     command: [prefect, server, start, --host, 0.0.0.0]
     environment:
       PREFECT_SERVER_DATABASE_DRIVER: postgresql+asyncpg
@@ -70,6 +69,7 @@ services:
     environment:
       DASK_DISTRIBUTED__SCHEDULER__WORKER_TTL: 1h
     ports: ["127.0.0.1:8787:8787"]
+    # For the image.
     depends_on: [prefect]
 
   worker:

@@ -49,7 +49,7 @@ def test_one_service_builds_the_image_and_none_pulls_it():
     services = json.loads(compose(PASSWORDS).stdout)["services"]
     ours = {name: service for name, service in services.items() if service["image"] == "textspot"}
     assert [name for name, service in ours.items() if "build" in service] == ["prefect"]
-    assert sorted(service["pull_policy"] for service in ours.values()) == ["build", "never", "never", "never"]
+    assert [service["pull_policy"] for service in ours.values()] == ["never"] * 4
 
 
 def test_the_workers_run_the_same_command_as_the_same_user_everywhere():

@@ -135,6 +135,15 @@ def test_a_video_cut_short_gives_its_start_and_an_error(tmp_path, name, options)
     assert in_segments(path)[1] == in_one_pass(path)
 
 
+@pytest.mark.parametrize("name", ["v.ts", "v.m2ts"])
+def test_a_transport_stream_cut_inside_a_packet_is_an_error(tmp_path, name):
+    path = write(tmp_path / name, steady(10))
+    assert [track.text for track in video.read(path, ShadeReader())] == ["alpha", "bravo"]
+    path.write_bytes(path.read_bytes()[:-1001])
+    with pytest.raises(InputError, match="cut short"):
+        list(video.read(path, ShadeReader()))
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

@@ -22,6 +22,7 @@ _CONTAINERS = (
 )
 # How far the last packet may fall short of the length that the header gives, in seconds.
 _SLACK = 0.5
+_TRANSPORT_PACKET_BYTES = (188, 192, 204)
 _RANGE_BYTES = 2**22
 
 
@@ -133,6 +134,12 @@ class _Decoder:
         declared = _declared_length(self.container)
         if self.is_at_end and declared and self.reached < declared - _SLACK:
             return f"the video is cut short: it ends after {self.reached:.1f} s of {declared:.1f} s"
+        if (
+            self.is_at_end
+            and self.container.format.name == "mpegts"
+            and _ends_inside_a_packet(self.container)
+        ):
+            return f"the video is cut short: it ends after {self.reached:.1f} s, inside a packet"
         if not self.has_frames:
             return "the video has no frame that can be decoded"
         damaged = [time for time in self.damaged_at if start <= time < end]
@@ -169,6 +176,10 @@ class _Decoder:
     def _note_damage(self) -> None:
         if not self.damaged_at or self.reached > self.damaged_at[-1] + 1:
             self.damaged_at.append(self.reached)
+
+
+def _ends_inside_a_packet(container: Any) -> bool:
+    return all(container.size % length for length in _TRANSPORT_PACKET_BYTES)
 
 
 def _declared_length(container: Any) -> float | None:
