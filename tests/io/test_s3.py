@@ -6,6 +6,7 @@ import sys
 import pytest
 from PIL import Image
 
+from tests.flows.harness import TEXTSPOT, records, run
 from tests.io.s3_stub import S3Stub
 from textspot import InputError, UsageError
 from textspot.cli import main
@@ -41,9 +42,9 @@ def test_every_image_of_a_prefix_is_read_whatever_its_key(stub, capsys):
     stub.objects = {f"p/{name}": png(20 + n) for n, name in enumerate(names)}
     stub.objects |= {"p/Icon\r": b"", "p/folder/": b"", "p-other/c.png": png(9)}
     assert main(["read", "s3://bucket/p", "--format", "jsonl"]) == 0
-    records = map(json.loads, capsys.readouterr().out.splitlines())
+    found = map(json.loads, capsys.readouterr().out.splitlines())
     expected = [(f"s3://bucket/p/{name}", 20 + n) for n, name in enumerate(names)]
-    assert [(record["source"], record["width"]) for record in records] == expected
+    assert [(record["source"], record["width"]) for record in found] == expected
 
 
 def test_one_object_needs_no_permission_to_list(stub):
@@ -89,13 +90,11 @@ def test_the_cause_is_named_though_the_answer_to_head_has_no_body(stub):
         files.at("s3://bucket/a.png").fingerprint()
 
 
-def test_an_object_that_is_refused_for_good_fails_alone_in_a_batch(stub, cluster, tmp_path):
-    from tests.flows.harness import TEXTSPOT, records, run
-
+def test_an_object_that_is_refused_for_good_fails_alone_in_a_batch(stub, tmp_path):
     stub.objects = {f"{name}.png": png(20 + n) for n, name in enumerate("abc")}
     stub.refusals = {"b.png": (400, "InvalidRequest")}
     command = ["batch", "s3://bucket", "--out", tmp_path / "out.jsonl", "--store", tmp_path / "store"]
-    outcome = run(*TEXTSPOT, *command, "--workers", 1, "--json", code=1, env=cluster.server.environment)
+    outcome = run(*TEXTSPOT, *command, "--workers", 1, "--json", code=1)
     assert outcome["failures"] == {"s3://bucket/b.png": "InvalidRequest: It is so"}
     assert [record.get("width") for record in records(tmp_path / "out.jsonl")] == [20, None, 22]
     assert sum(key == "b.png" for _, key, _ in stub.requests) == 1

@@ -12,6 +12,7 @@ from pathlib import Path
 import httpx
 import psutil
 import pytest
+from bokeh.client import pull_session
 from distributed import Client, Security
 from websockets.exceptions import WebSocketException
 from websockets.sync.client import connect
@@ -66,8 +67,11 @@ def test_the_cluster_admits_no_client_without_its_certificate(running):
 
 
 def test_the_dashboard_opens_from_its_link_alone(running):
-    assert "Bokeh" in httpx.get(running.dask, timeout=60).text
     home = httpx.URL(running.dask)
+    assets = re.findall(r'(?:src|href)="([^":]+\.(?:js|css)[^"]*)"', httpx.get(home, timeout=60).text)
+    assert assets and {httpx.get(home.join(asset), timeout=60).status_code for asset in assets} == {200}
+    with pull_session(url=running.dask) as session:
+        assert session.document.roots
     for path in ("/", "/status", "/sitemap.json", "/json/identity.json", "/info/main/logs.html", "/metrics"):
         assert httpx.get(home.copy_with(path=path), timeout=60).status_code == 404
 
