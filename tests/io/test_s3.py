@@ -1,12 +1,14 @@
 import hashlib
 import io
 import json
+import os
 import sys
 
 import pytest
 from PIL import Image
 
 from tests.flows.harness import TEXTSPOT, records, run
+from tests.flows.s3_server import BUCKET, S3Server
 from tests.io.s3_stub import S3Stub
 from textspot import InputError, UsageError
 from textspot.cli import main
@@ -154,3 +156,26 @@ def test_single_sign_on_is_used(stub, monkeypatch, tmp_path):
     role = {"accessKeyId": "SSO", "secretAccessKey": "s", "sessionToken": "t", "expiration": 32e12}
     stub.objects = {"credentials": json.dumps({"roleCredentials": role}).encode(), "a": b"private"}
     assert files.at("s3://bucket/a").read() == b"private" and signer(stub) == "SSO"
+
+
+@pytest.mark.needs("weed")
+def test_a_real_server_takes_an_upload_in_parts_and_its_refusals_are_named(monkeypatch, tmp_path):
+    monkeypatch.setattr(s3, "_PART_BYTES", 5 * 2**20)
+    server, content = S3Server(tmp_path), os.urandom(11 * 2**20)
+    server.start()
+    try:
+        server.wait()
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        objects = Objects(f"s3://{BUCKET}/out")
+        objects.upload("a/b/large", io.BytesIO(content))
+        assert server.read("out/a/b/large") == content
+        assert files.at(f"s3://{BUCKET}/out/a/b/large").read(7, 3) == content[7:10]
+        assert (objects.folders(), objects.folders("a")) == (["a"], ["a/b"])
+        assert [entry[:2] for entry in objects.entries("a")] == [("a/b/large", len(content))]
+        objects.delete_all("a")
+        assert objects.get("a/b/large") is None
+        with pytest.raises(UsageError, match="NoSuchBucket"):
+            expand(["s3://absent/photos"])
+    finally:
+        server.kill()

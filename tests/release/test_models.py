@@ -30,7 +30,7 @@ def test_a_model_that_it_trains_reads(release, tmp_path, cluster):
         (tmp_path / f"characters/Sample{number:03}").mkdir(parents=True)
         image.save(tmp_path / f"characters/Sample{number:03}/1.png")
     command = "train characters --detector none --reader bof --scenes 0 --quick --out model --store store"
-    environment = {"PYTHONPATH": str(release), "PREFECT_API_URL": cluster.api_url}
+    environment = {"PYTHONPATH": str(release), **cluster.server.environment}
     check = f"import textspot.flows as f; assert f.__file__.startswith({str(release)!r})"
     run(TEXTSPOT[0], "-c", check, env=environment, cwd=tmp_path)
     run(*TEXTSPOT, *command.split(), "--workers", 1, env=environment, cwd=tmp_path)
