@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import httpx
 from prefect import get_client
+from prefect.context import SettingsContext
 from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
 from textspot import __version__
@@ -23,7 +24,7 @@ _FILES_TRIED = 50
 
 
 def check_server(server: Server) -> None:
-    api_url, fault = server.api_url, _server_fault(server)
+    api_url, fault = server.api_url, _server_fault(reporting_to(server))
     if isinstance(fault, httpx.HTTPStatusError) and fault.response.status_code in (401, 403):
         raise UsageError(f"{without_credentials(api_url)}: access is denied; check PREFECT_API_AUTH_STRING")
     if fault:
@@ -47,7 +48,9 @@ def check_workers(cluster: Cluster, started: Services, store: Store, files: Sequ
     store.objects.put(token, b"seen")
     try:
         sizes = {file: _size(file) for file in _some(files)}
-        problems = cluster.client.run(_problem, started.server, store, token, sizes, on_error="ignore")
+        # Tasks report with the driver's settings, its password included, so the check does too.
+        settings = reporting_to(started.server)
+        problems = cluster.client.run(_problem, settings, store, token, sizes, on_error="ignore")
     finally:
         store.objects.delete(token)
     for worker, problem in problems.items():
@@ -55,10 +58,13 @@ def check_workers(cluster: Cluster, started: Services, store: Store, files: Sequ
             raise UsageError(f"worker {worker} {problem}")
 
 
-def _problem(server: Server, store: Store, token: str, sizes: dict[File, str | None]) -> str | None:
-    if _server_fault(server):
+def _problem(
+    settings: SettingsContext, store: Store, token: str, sizes: dict[File, str | None]
+) -> str | None:
+    if _server_fault(settings):
+        api_url = without_credentials(str(settings.settings.api.url))
         return (
-            f"cannot reach the Prefect server at {without_credentials(server.api_url)}; workers report to it "
+            f"cannot reach the Prefect server at {api_url}; workers report to it "
             "themselves, so set PREFECT_API_URL to an address that they can reach"
         )
     advice = "use s3://, or a path that is the same on every machine"
@@ -87,9 +93,9 @@ def _size(file: File) -> str | None:
         return None
 
 
-def _server_fault(server: Server) -> Exception | None:
+def _server_fault(settings: SettingsContext) -> Exception | None:
     with (
-        reporting_to(server),
+        settings,
         temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}),
         get_client({"timeout": _ANSWER_SECONDS}, sync_client=True) as client,
     ):
