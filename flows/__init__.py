@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from textspot.flows.train_flow import train as train
 
 # The flows that can run on a schedule.
-FlowName = Literal["batch", "evaluate", "train"]
+FlowName = Literal["batch", "train", "evaluate"]
 
 __all__ = [*get_args(FlowName), "demo"]
 

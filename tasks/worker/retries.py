@@ -15,7 +15,7 @@ class Outage(TextspotError):
 def is_transient(error: BaseException) -> bool:
     if isinstance(error, InputError):
         return error.is_outage
-    return getattr(error, "passing", False) or isinstance(error, ConnectionError | TimeoutError)
+    return getattr(error, "transient", False) or isinstance(error, ConnectionError | TimeoutError)
 
 
 @contextmanager

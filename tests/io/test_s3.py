@@ -10,11 +10,12 @@ from PIL import Image
 from tests.flows.harness import TEXTSPOT, records, run
 from tests.flows.s3_server import BUCKET, S3Server
 from tests.io.s3_stub import S3Stub
-from textspot import InputError, UsageError
+from textspot import InputError, TextspotError, UsageError
 from textspot.cli import main
 from textspot.io import files, s3
 from textspot.io.inputs import expand
 from textspot.storage.objects import Objects, StoreError
+from textspot.tasks.worker.retries import is_transient, telling_outages_apart
 
 
 @pytest.fixture
@@ -77,13 +78,16 @@ def test_a_refusal_is_named_and_only_a_passing_one_is_an_outage(stub, status, co
     with pytest.raises(InputError, match=f"{code}: It is so") as caught:
         files.at("s3://bucket/a.png").read()
     assert caught.value.is_outage == is_outage
+    with pytest.raises(TextspotError) as told, telling_outages_apart():
+        raise caught.value
+    assert is_transient(told.value) == is_outage
     # With an expired token, botocore looks for a new one.
     assert is_outage or code == "ExpiredToken" or len(stub.requests) == 1
     with pytest.raises(UsageError, match=code):
         expand(["s3://bucket/a.png"])
     with pytest.raises(StoreError, match=code) as stored:
         Objects("s3://bucket").get("a.png")
-    assert stored.value.transient == is_outage
+    assert is_transient(stored.value) == is_outage
 
 
 def test_the_cause_is_named_though_the_answer_to_head_has_no_body(stub):
