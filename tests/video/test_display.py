@@ -25,7 +25,7 @@ def write(path, pictures, *, format="rgb24", matrix=None, options=(), **context)
 
     with av.open(path, "w") as container:
         stream = container.add_stream("h264", 10, width=256, height=96, options={"crf": "5", **dict(options)})
-        stream.pix_fmt = "yuv444p"
+        stream.codec_context.pix_fmt = "yuv444p"
         for name, value in context.items():
             setattr(stream.codec_context, name, value)
         if matrix:

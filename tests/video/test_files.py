@@ -135,6 +135,13 @@ def test_a_video_cut_short_gives_its_start_and_an_error(tmp_path, name, options)
     assert in_segments(path)[1] == in_one_pass(path)
 
 
+def test_metadata_need_not_be_utf_8(tmp_path):
+    path = write(tmp_path / "v.mp4", steady(1))
+    assert b"Lavf" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"L\xe9\xffv"))
+    assert [track.text for track in video.read(path, ShadeReader())] == ["alpha"]
+
+
 @pytest.mark.parametrize("name", ["v.ts", "v.m2ts"])
 def test_a_transport_stream_cut_inside_a_packet_is_an_error(tmp_path, name):
     path = write(tmp_path / name, steady(10))

@@ -45,7 +45,7 @@ def annotate(file: File, samples: Iterable[Record], path: Location) -> None:
                 # H.264 takes only even sizes.
                 rgb = cv2.copyMakeBorder(rgb, 0, rgb.shape[0] % 2, 0, rgb.shape[1] % 2, cv2.BORDER_REPLICATE)
                 if last_tick < 0:
-                    video.height, video.width = rgb.shape[:2]
+                    video.codec_context.height, video.codec_context.width = rgb.shape[:2]
                 picture = av.VideoFrame.from_ndarray(rgb, "rgb24")
                 last_tick = max(last_tick + 1, round(frame.start / _TICK))
                 picture.pts, picture.time_base = last_tick, _TICK

@@ -199,9 +199,9 @@ def _opened(file: File) -> Iterator[tuple[Any, Any]]:
         try:
             content = stack.enter_context(_bytes_of(file))
             options = {"format_whitelist": _CONTAINERS}
-            container = stack.enter_context(
-                av.open(content, "r", container_options=options, metadata_errors="replace")
-            )
+            # From version 19 PyAV takes any bytes in metadata, and no longer takes this keyword.
+            lenience = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+            container = stack.enter_context(av.open(content, "r", container_options=options, **lenience))
         except av.FFmpegError as error:
             cause = "the file is not a video, or is cut short before its index"
             raise InputError(file.location, cause) from error
