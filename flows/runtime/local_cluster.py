@@ -47,9 +47,8 @@ def schedule(security: Security, listeners: list[int]) -> None:
         async with _PrivateScheduler(security) as scheduler:
             gc.enable()
             dashboard = f"http://127.0.0.1:{scheduler.http_server.port}{scheduler.secret_path}/status"
-            way = access.Scheduler(
-                scheduler.address, dashboard, security.tls_ca_file, security.tls_client_key
-            )
+            client = security.get_tls_config_for_role("client")
+            way = access.Scheduler(scheduler.address, dashboard, client["cert"], client["key"])
             for listener in listeners:
                 with suppress(BrokenPipeError):
                     os.write(listener, f"{json.dumps(asdict(way))}\n".encode())

@@ -21,7 +21,8 @@ def stable_regions(
     eligible = (variation <= max_variation) & (area <= max_area)
     kept = _steadiest(area, parent, variation, eligible, min_diversity)
     extra_features = np.column_stack([variation[kept], threshold[kept]]).astype(np.float32)
-    return *_only_kept(pixels, start[kept], area[kept], depth.shape[1]), area[kept], extra_features
+    pixels, start = _only_kept(pixels, start[kept], area[kept], depth.shape[1])
+    return pixels, start, area[kept], extra_features
 
 
 # Indices are unsigned here: numba would test each signed one for counting from the end.
