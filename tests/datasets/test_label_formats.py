@@ -299,3 +299,12 @@ def test_public_data_opens_as_published(data, location, kind, images, labels):
     dataset = open_dataset(data / location)
     assert (dataset.kind, len(dataset.samples)) == (kind, images)
     assert sum(len(sample.labels) for sample in dataset.samples) == labels
+
+
+def test_a_plate_goes_with_the_image_that_its_row_names(tmp_path):
+    for name in ("car.jpg", "car.png"):
+        Image.new("RGB", (80, 60)).save(tmp_path / name)
+    (tmp_path / "car.txt").write_text("car.png\t10\t20\t40\t20\tAB123\n")
+    with pytest.warns(UserWarning, match="such as car.jpg"):
+        (sample,) = open_dataset(tmp_path).samples
+    assert (sample.name, sample.labels) == ("car.png", (Label(BOX, "AB123"),))

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import os
+import re
 import runpy
 import shutil
 import sys
@@ -162,7 +163,8 @@ def test_any_text_and_any_name_stay_text(text, name):
     (word,) = ElementTree.parse(written(records, "hocr")).findall(".//*[@class='ocrx_word']")
     assert word.text.startswith('<b>&"') and not len(word)
     (row,) = csv.DictReader(io.TextIOWrapper(written(records, "csv"), "utf-8", newline=""))
-    assert row["text"] == text
+    unescaped = re.sub(r"\\x([0-9a-f]{2})", lambda code: chr(int(code[1], 16)), row["text"])
+    assert text in (row["text"], unescaped)
     archive = zipfile.ZipFile(written(records, "icdar"))
     assert len(archive.read(archive.namelist()[0]).splitlines()) == 1
 
@@ -215,3 +217,19 @@ def test_no_two_inputs_share_a_stem(sources):
     claimed = [stems.claim(source).lower() for source in sources]
     assert len(set(claimed)) == len(sources)
     assert all("/" not in stem and len(stem.encode()) < 230 for stem in claimed)
+
+
+@pytest.mark.parametrize("format", ["text", "jsonl", "csv", "tsv", "hocr", "labelme"])
+def test_no_control_character_reaches_a_terminal(format):
+    controls = "\x1b[2J\x07\x08\x7f\x9b31m\r"
+    records = [record(f"a{controls}", source=f"{controls}.jpg"), record("b")]
+    output = written(records, format).read().decode().replace("\r\n", "\n")
+    assert "31m" in output and not re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", output)
+
+
+def test_hocr_has_no_negative_number():
+    word = Word(text="EXIT", polygon=[(-3, -2), (210, 40), (206, 60), (-7, 18)])
+    scene = Scene(source="a.jpg", width=200, height=100, lines=layout.arrange([word]))
+    line = ElementTree.parse(written([scene.to_record()], "hocr")).find(".//*[@class='ocr_line']")
+    assert scene.lines[0].angle == -11.2
+    assert line.get("title") == "bbox 0 0 200 60; poly 0 0 200 40 200 60 0 18; textangle 348.8"

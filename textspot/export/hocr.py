@@ -35,7 +35,7 @@ def _page(page: int, image: Record) -> Iterator[str]:
     title = f"bbox 0 0 {image['width']} {image['height']}; ppageno {page - 1}; image &quot;{name}&quot;"
     yield f'<div class="ocr_page" id="page_{page}" title="{title}">\n'
     for line_number, line in enumerate(image["lines"], 1):
-        title = f"{_place(line, image)}; textangle {line['angle']:g}"
+        title = f"{_place(line, image)}; textangle {line['angle'] % 360:g}"
         yield f' <span class="ocr_line" id="line_{page}_{line_number}" title="{title}">\n'
         for number, word in enumerate(line["words"], 1):
             title = f"{_place(word, image)}; x_wconf {round(100 * word['score'])}"
@@ -46,5 +46,9 @@ def _page(page: int, image: Record) -> Iterator[str]:
 
 
 def _place(part: Record, image: Record) -> str:
-    corners = " ".join(f"{round(x)} {round(y)}" for x, y in part["polygon"])
+    # The grammar has no minus sign.
+    corners = " ".join(
+        f"{min(max(round(x), 0), image['width'])} {min(max(round(y), 0), image['height'])}"
+        for x, y in part["polygon"]
+    )
     return f"bbox {' '.join(map(str, bounds([part], image)))}; poly {corners}"

@@ -21,6 +21,8 @@ COLUMNS = {
 _ROWS_PER_GROUP = 20_000
 # A spreadsheet runs what starts like this, unless it is a plain number or a lone sign.
 _FORMULA = re.compile(r"(?![+-]?[\d.,]*%?\Z)(\s*[=+\-@＝＋－＠]|[\t\r\n])")
+# A terminal obeys these, and CSV has no escapes of its own.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def write_csv(records: Iterable[Record], stream: IO[bytes]) -> None:
@@ -70,7 +72,9 @@ def _corners(part: Record) -> list[float]:
 
 
 def _inert(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    if not isinstance(cell, str):
+        return cell
+    return "'" * bool(_FORMULA.match(cell)) + _CONTROLS.sub(lambda char: f"\\x{ord(char[0]):02x}", cell)
 
 
 def _csv(rows: Iterable[list[Any]]) -> bytes:

@@ -115,6 +115,11 @@ def _entry(tree: Tree, file: File, rows: text.Rows, layout: Layout) -> Entry:
     matches = [layout.pattern.fullmatch(row) for _, row in rows]
     labels = tuple(_label(layout, file, *row, found) for row, found in zip(rows, matches, strict=True))
     text.check_one_word_column(file, rows, [found["text"] or "" for found in matches if found])
+    if layout is PLATES and matches[0]:
+        # A row names its image, suffix and all. Published rows may name one that has since been renamed.
+        named = matches[0]["image"].strip('"').replace("\\", "/").rpartition("/")[2]
+        if posixpath.splitext(named)[0] == _stem(file):
+            return tree.entry(file, named, layout.kind, labels)
     stem = _stem(file)
     # Where `gt_1.png` lies beside `1.jpg`, it is the mask.
     bare = _ROLE.sub("", stem)
