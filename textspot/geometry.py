@@ -9,6 +9,9 @@ from numpy.typing import ArrayLike
 
 Polygon = tuple[tuple[float, float], ...]
 
+# OpenCV warps with 16-bit coordinates.
+_MAX_WARP = 32_000
+
 
 def upright_box(left: float, top: float, right: float, bottom: float) -> np.ndarray:
     return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], np.float32)
@@ -111,6 +114,10 @@ def rectify(image: np.ndarray, quad: ArrayLike, width: int, height: int) -> np.n
     Beyond the image lies the usual colour of the patch's rim, so that ink at the edge is not smeared.
     """
     corners = np.asarray(quad, np.float32)
+    if max(width, *np.ptp(corners, axis=0)) > _MAX_WARP and width > height:
+        half = width // 2
+        halves = ((portion(quad, 0, half / width), half), (portion(quad, half / width, 1), width - half))
+        return np.hstack([rectify(image, part, own, height) for part, own in halves])
     limits = np.array(image.shape[1::-1])
     low = np.clip(np.floor(corners.min(0)).astype(int) - 2, 0, limits - 1)
     high = np.clip(np.ceil(corners.max(0)).astype(int) + 2, low + 1, limits)

@@ -19,8 +19,10 @@ from textspot.recognise.net.word_splitting import WordRules, words_of
 from textspot.scene import Word
 from textspot.stages import Arrays
 
-# Wider patches are squeezed, which bounds the memory. This is a line of about six hundred characters.
-_MAX_PATCH_WIDTH = 8192
+# Wider patches are run in overlapping windows, which bounds the memory. This is about six hundred characters.
+_WINDOW, _WINDOW_OVERLAP = 8192, 256
+# A box too thin to hold text is not enlarged by more than this.
+_MAX_ENLARGEMENT = 6
 
 # Other views at doubtful text: its top and bottom in heights of the line, and whether as a negative.
 _TEST_TIME_AUGMENTATIONS = ((-0.1, 1.02, True), (-0.02, 1.1, False), (0.05, 0.95, True))
@@ -73,7 +75,9 @@ class NetReader:
         spare = self.settings.spare_in_prose if len(line.words) > 3 else self.settings.spare
         spare *= height / max(length, height, 1e-6)
         quad = geometry.portion(line.quad, -spare, 1 + spare)
-        width = STRIDE * round(min(encoding.patch_width(quad), _MAX_PATCH_WIDTH) / STRIDE)
+        width = STRIDE * round(
+            min(encoding.patch_width(quad), max(_WINDOW, _MAX_ENLARGEMENT * length)) / STRIDE
+        )
         probabilities = self._probabilities(encoding.word_patch(image, quad, width))
         start, end = quad[[0, 3]].mean(0) @ line.along, quad[[1, 2]].mean(0) @ line.along
         shares = (np.arange(0.5, width, STRIDE) - SIDE_MARGIN) / (width - 2 * SIDE_MARGIN)
@@ -81,6 +85,11 @@ class NetReader:
         return _Reading(line, quad, places, probabilities, decode(probabilities, self.classes, places))
 
     def _probabilities(self, patch: np.ndarray) -> np.ndarray:
+        if patch.shape[1] > _WINDOW:
+            middle, overlap = patch.shape[1] // (2 * STRIDE), _WINDOW_OVERLAP // STRIDE
+            left = self._probabilities(patch[:, : STRIDE * (middle + overlap)])
+            right = self._probabilities(patch[:, STRIDE * (middle - overlap) :])
+            return np.concatenate([left[:middle], right[overlap:]])
         intensity = encoding.standardised(cv2.LUT(patch, encoding.LOG_INTENSITY))
         scores = self._network(intensity[None])[:, 0].T
         odds = np.exp(scores - scores.max(1, keepdims=True))
