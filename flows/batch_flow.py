@@ -11,6 +11,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from textspot import video
+from textspot.base import warn_of_unread_frames
 from textspot.errors import InputError, UsageError
 from textspot.factory import spotter_for
 from textspot.flows.inference.destination import Destination
@@ -20,8 +21,8 @@ from textspot.flows.inference.results import Results
 from textspot.flows.runtime import context
 from textspot.flows.runtime.context import RunContext
 from textspot.flows.runtime.outcome import Outcome
-from textspot.io.files import Location
-from textspot.io.inputs import Input, expand
+from textspot.io.files import File, Location, check_holdable
+from textspot.io.inputs import Input, PassedOver, expand, lists_in
 from textspot.io.lists import Lexicon
 from textspot.io.outputs import check_apart
 from textspot.models import Model
@@ -106,9 +107,13 @@ def batch(
     0 computed, 1 reused, 0 failed
     """
     options = dict(locals())
-    sources = expand([inputs] if isinstance(inputs, str | os.PathLike) else inputs, videos=True)
+    arguments, passed_over = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs), PassedOver()
+    sources = expand(arguments, videos=True, passed_over=passed_over)
+    lexicons = [os.fspath(lexicon)] if isinstance(lexicon, str | os.PathLike) else []
+    check_apart(
+        chain((source.file.location for source in sources), lists_in(arguments), lexicons), files=[out]
+    )
     destination = Destination(out, format)
-    check_apart((source.file.location for source in sources), files=[out])
     if any(source.is_video for source in sources):
         video.require_av()
     spotter = spotter_for(
@@ -132,72 +137,71 @@ def batch(
             destination.write(_records(run, sources, _read(run, sources, job)))
             for stage in sorted(set(job.keep) - run.outcome.stages.keys()) if run.outcome.computed else ():
                 run.outcome.notes.append(f"Nothing was kept as {stage}: no input went through such a stage")
+            run.outcome.passed_over = passed_over.counts()
+            if passed_over:
+                run.outcome.notes.append(str(passed_over).capitalize())
 
         return run.flow(options, body)
 
 
 class _Read(NamedTuple):
-    """Each source's key; the images' results; the videos' samples, and the keys of each video's segments."""
+    """Each source as an item; the images' results; the videos' samples, and each video's segments."""
 
-    keys: Sequence[bytes | InputError]
+    items: Sequence[Item | InputError]
     images: Results
     samples: Results
-    segments: dict[bytes, list[bytes]]
+    segments: dict[Item, list[Item]]
 
 
 def _read(run: RunContext, sources: Sequence[Input], job: InferenceJob) -> _Read:
-    fingerprints = {source.file.location: _fingerprint(source) for source in sources if source.is_video}
-    keys = hash_files(run, [source.file for source in sources])
+    streamed = {source.file for source in sources if source.is_video}
+
+    def check(file: File) -> None:
+        if file not in streamed:
+            check_holdable(file)
+
+    hashed = hash_files(run, [source.file for source in sources], check)
+    items = [each if isinstance(each, InputError) else Item(each.key, (each,)) for each in hashed]
     images: list[Item] = []
     videos: list[Item] = []
-    for key, source in zip(keys, sources, strict=True):
-        if isinstance(key, bytes):
-            item = Item(key, source.file, fingerprints.get(source.file.location, ""))
+    for item, source in zip(items, sources, strict=True):
+        if isinstance(item, Item):
             (videos if source.is_video else images).append(item)
     segments = _cut(run, replace(job, method=CUTTING, keep=()), videos)
     sampling = replace(job, method=SAMPLING, keep=()), list(chain.from_iterable(segments.values()))
     samples, results = read_items(run, [sampling, (job, images)])
-    return _Read(
-        keys, results, samples, {key: [part.key for part in parts] for key, parts in segments.items()}
-    )
+    return _Read(items, results, samples, segments)
 
 
-def _cut(run: RunContext, cutting: InferenceJob, videos: Sequence[Item]) -> dict[bytes, list[Item]]:
+def _cut(run: RunContext, cutting: InferenceJob, videos: Sequence[Item]) -> dict[Item, list[Item]]:
     """Each video's segments. One that cannot be cut is sampled whole, which says what is wrong with it."""
     (plans,) = read_items(run, [(cutting, videos)])
     segments = {}
     for item in videos:
-        cuts = [{}] if item.key in plans.errors else plans.records(item.key)
+        cuts = [{}] if plans.error(item) else plans.records(item)
         parts = [video.Segment(**cut) for cut in cuts]
-        segments[item.key] = [item._replace(key=Hasher().key((item.key, part)), part=part) for part in parts]
+        segments[item] = [item._replace(key=Hasher().key((item.key, part)), part=part) for part in parts]
     return segments
 
 
 def _records(run: RunContext, sources: Sequence[Input], read: _Read) -> Iterator[Record]:
     """Every record in input order, counting the inputs as they pass."""
-    for source, key in zip(sources, read.keys, strict=True):
+    for source, item in zip(sources, read.items, strict=True):
         records: Iterable[Record]
-        if isinstance(key, InputError):
-            records, computed = [{"error": key.cause}], True
+        if isinstance(item, InputError):
+            records, computed = [{"error": item.cause}], True
         elif source.is_video:
-            records = video.join(
-                source.name, chain.from_iterable(map(read.samples.records, read.segments[key]))
-            )
-            computed = not read.samples.computed.isdisjoint(read.segments[key])
+            segments = read.segments[item]
+            records = video.join(source.name, chain.from_iterable(map(read.samples.records, segments)))
+            computed = any(segment.key in read.samples.computed for segment in segments)
         else:
-            records, computed = read.images.records(key), key in read.images.computed
+            records, computed = read.images.records(item), item.key in read.images.computed
         error = None
         for record in records:
             error = record.get("error")
+            warn_of_unread_frames(source.name, record)
             yield {"source": source.name, **record} | {"source": source.name}
         run.count_input(source.name, source.file.location, computed=computed, error=error)
-
-
-def _fingerprint(source: Input) -> str:
-    try:
-        return source.file.fingerprint()
-    except InputError:
-        return ""
 
 
 def _stage_names(keep: str | Iterable[str]) -> list[str]:

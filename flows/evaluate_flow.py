@@ -170,22 +170,17 @@ def evaluate(
 
 def _items(run: RunContext, samples: Sequence[Sample]) -> Items:
     """Each sample as work, keyed by its image, mask and labels; or why it cannot be read."""
-    keys = iter(hash_files(run, [file for sample in samples for file in (sample.file, sample.mask) if file]))
+    hashed = iter(
+        hash_files(run, [file for sample in samples for file in (sample.file, sample.mask) if file])
+    )
     items: dict[str, Item | InputError] = {}
     for sample in samples:
-        try:
-            contents = [next(keys) for file in (sample.file, sample.mask) if file]
-            key = key_of_bytes(b"".join(map(_or_raise, contents)) + ascii(sample.labels).encode())
-            items[sample.name] = Item(key, sample.file, sample.file.fingerprint(), sample)
-        except InputError as error:
-            items[sample.name] = error
+        found = [next(hashed) for file in (sample.file, sample.mask) if file]
+        sources = tuple(each for each in found if not isinstance(each, InputError))
+        key = key_of_bytes(b"".join(source.key for source in sources) + ascii(sample.labels).encode())
+        errors = (each for each in found if isinstance(each, InputError))
+        items[sample.name] = next(errors, Item(key, sources, sample))
     return items
-
-
-def _or_raise(key: bytes | InputError) -> bytes:
-    if isinstance(key, InputError):
-        raise key
-    return key
 
 
 def _tally(
@@ -201,7 +196,7 @@ def _tally(
     for sample in comparison.dataset.samples:
         item, error = items[sample.name], None
         for (name, condition), results in zip(runs, found, strict=True):
-            record = results.records(item.key)[-1] if isinstance(item, Item) else {"error": item.cause}
+            record = results.records(item)[-1] if isinstance(item, Item) else {"error": item.cause}
             if "error" in record:
                 error = error or record["error"] + f" ({name}, {condition})" * (condition != CLEAN)
                 comparison.add_failure(name, condition, sample)
@@ -233,10 +228,6 @@ def _galleries(
         (replace(systems[name], method=method), [item for _, item in shown]) for name, shown in worst.items()
     ]
     return {
-        name: [
-            (ranked, results.records(item.key)[-1])
-            for ranked, item in shown
-            if item.key not in results.errors
-        ]
+        name: [(ranked, results.records(item)[-1]) for ranked, item in shown if not results.error(item)]
         for (name, shown), results in zip(worst.items(), read_items(run, jobs), strict=True)
     }

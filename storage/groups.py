@@ -1,7 +1,7 @@
 """One Zarr group: written whole or not at all, and never read with a part missing."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
@@ -60,12 +60,24 @@ class Group(Mapping[str, np.ndarray]):
             raise KeyError(name)
         # Zarr would fill in a missing chunk, so every chunk is fetched here first.
         with self._noticing_damage():
-            files: dict[str, Any] = {METADATA: Buffer.from_bytes(self._get(f"{name}/{METADATA}"))}
-            array = zarr.open_array(MemoryStore(files, read_only=True), mode="r", zarr_format=3)
-            for place in np.ndindex(array.cdata_shape if array.ndim else ()):
-                chunk = "/".join(["c", *map(str, place)])
+            files: dict[str, Any] = {}
+            array, chunks = self._open(name, files)
+            for chunk in chunks:
                 files[chunk] = Buffer.from_bytes(self._get(f"{name}/{chunk}"))
             return np.asarray(array[...], array.dtype)
+
+    def check_complete(self, listed: Container[str]) -> None:
+        """Raise `DamagedGroup` unless every chunk is `listed`, by its path within the group."""
+        with self._noticing_damage():
+            if not all(f"{name}/{chunk}" in listed for name in self for chunk in self._open(name, {})[1]):
+                raise DamagedGroup(self.path)
+
+    def _open(self, name: str, files: dict[str, Any]) -> tuple[Any, list[str]]:
+        """An array that reads from `files`, and the names of the chunks that it needs there."""
+        files[METADATA] = Buffer.from_bytes(self._get(f"{name}/{METADATA}"))
+        array = zarr.open_array(MemoryStore(files, read_only=True), mode="r", zarr_format=3)
+        places = np.ndindex(array.cdata_shape if array.ndim else ())
+        return array, ["/".join(["c", *map(str, place)]) for place in places]
 
     def _get(self, name: str) -> Any:
         if content := self.objects.get(f"{self.path}/{name}"):

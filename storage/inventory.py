@@ -15,11 +15,15 @@ _RUNS_SHOWN = 10
 
 @dataclass
 class Extent:
-    """A group's objects, as a listing shows them. `written` is in seconds since 1970."""
+    """A group's objects, as a listing shows them. `written` is in seconds since 1970.
+
+    `filled` has those that are not empty, by their paths within the group.
+    """
 
     size: int = 0
     written: float = 0.0
     is_whole: bool = False
+    filled: set[str] = field(default_factory=set)
 
 
 @dataclass
@@ -38,6 +42,7 @@ class Status:
     stages: dict[str, Stage]
     runs: list[dict[str, Any]]
     failed: list[dict[str, Any]] = field(default_factory=list)
+    damaged: list[str] = field(default_factory=list)
 
 
 def extents(store: Store) -> dict[str, dict[str, Extent]]:
@@ -50,20 +55,33 @@ def extents(store: Store) -> dict[str, dict[str, Extent]]:
             extent.size += entry.size
             extent.written = max(extent.written, entry.modified.timestamp())
             extent.is_whole |= parts[3] == METADATA
+            if entry.size:
+                extent.filled.add("/".join(parts[3:]))
     return found
 
 
-def status(store: Location | None = None) -> Status:
-    """A store's stages with their counts and sizes, its last runs, and the inputs that failed."""
+def status(store: Location | None = None, *, verify: bool = False) -> Status:
+    """A store's stages with their counts and sizes, its last runs, its failed inputs and damaged groups.
+
+    A missing chunk is noticed from the listing. With `verify`, every chunk is read and its checksum tested.
+    """
     opened = Store.open(store, create=False)
     stages: dict[str, Stage] = defaultdict(Stage)
     groups: list[Group] = []
-    for prefix, own in sorted(extents(opened).items()):
+    held, damaged = extents(opened), list[str]()
+
+    def count_inputs(group: Group) -> int | None:
+        group.check_complete(held[group.path.rpartition("/")[0]][group.path].filled)
+        for name in group if verify else ():
+            _ = group[name]
+        return len(group["key"]) if "key" in group else None
+
+    for prefix, own in sorted(held.items()):
         stage = stages[prefix.partition("/")[0]]
         stage.recipes += 1
         stage.size += sum(extent.size for extent in own.values())
         groups += [opened.group(path) for path, extent in own.items() if extent.is_whole]
-    for group, inputs in read_each(opened, groups, _inputs, on_damage=lambda path: None):
+    for group, inputs in read_each(opened, groups, count_inputs, damaged.append):
         stage = stages[group.path.partition("/")[0]]
         stage.groups += 1
         if inputs is not None:
@@ -73,11 +91,9 @@ def status(store: Location | None = None) -> Status:
         {"flow": run.flow, "started": run.started, "state": _state(run), **run.counts}
         for run in notes.runs()[-_RUNS_SHOWN:]
     ]
-    return Status(opened.location, dict(stages), runs, [asdict(failure) for failure in notes.failures()])
-
-
-def _inputs(group: Group) -> int | None:
-    return len(group["key"]) if "key" in group else None
+    # A group that was dropped since the listing is no damage.
+    damaged = [path for path in damaged if opened.objects.exists(f"{path}/{METADATA}")]
+    return Status(opened.location, dict(stages), runs, [asdict(each) for each in notes.failures()], damaged)
 
 
 def _state(run: journal.RunNote) -> str:

@@ -4,6 +4,7 @@ import dataclasses
 import enum
 import hashlib
 import inspect
+import io
 import os
 from collections.abc import Callable, Mapping, Set
 from contextlib import suppress
@@ -59,7 +60,19 @@ class Hasher:
         if dataclasses.is_dataclass(value) and _is_ours(type(value)):
             fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
             return type(value).__qualname__.encode() + self._spell(fields)
-        return b"object " + _source(value).encode() + cloudpickle.dumps(value)
+        return b"object " + _source(value).encode() + _state(value)
+
+
+class _StatePickler(cloudpickle.Pickler):
+    def persistent_id(self, value: object) -> str | None:
+        # cloudpickle gives a script's own class a new id in every process.
+        return f"{value.__module__}.{value.__qualname__}" if isinstance(value, type) else None
+
+
+def _state(value: object) -> bytes:
+    pickled = io.BytesIO()
+    _StatePickler(pickled).dump(value)
+    return pickled.getvalue()
 
 
 def _is_ours(kind: type) -> bool:
@@ -67,7 +80,7 @@ def _is_ours(kind: type) -> bool:
 
 
 def _source(value: object) -> str:
-    """A user's own class has no version number, so its code stands for one."""
+    """A change to the class itself is noticed, even if its `version` was not raised."""
     with suppress(OSError, TypeError):
         return inspect.getsource(value if inspect.isroutine(value) else type(value))
     return ""

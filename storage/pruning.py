@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from textspot.errors import UsageError
 from textspot.io.files import Location
 from textspot.storage.groups import Group
+from textspot.storage.hashes import replaced_contents
 from textspot.storage.index import key_list, read_each
 from textspot.storage.inventory import Extent, extents
 from textspot.storage.journal import Journal, RunNote
@@ -84,7 +85,7 @@ def _leftovers(held: Extents, used: Mapping[str, float], cutoff: float) -> Itera
 
 
 def _superseded(store: Store, held: Extents, used: Mapping[str, float], cutoff: float) -> Iterator[str]:
-    replaced = _replaced_contents(store)
+    replaced = replaced_contents(store)
     answered: dict[str, set[bytes]] = defaultdict(set)
     for prefix in sorted(held, key=lambda prefix: -used[prefix]):
         if _is_intermediate(prefix) or prefix == HASHES:
@@ -104,16 +105,3 @@ def _superseded(store: Store, held: Extents, used: Mapping[str, float], cutoff: 
 def _question_and_keys(group: Group) -> tuple[str, set[bytes]]:
     keys = set(key_list(group["key"])) if "records" in group else set()
     return group.attributes.get("question", group.path), keys
-
-
-def _replaced_contents(store: Store) -> set[bytes]:
-    """The keys of contents that every file which had them has since lost."""
-    current: dict[bytes, bytes] = {}
-    former: set[bytes] = set()
-    rows = read_each(store, store.groups(HASHES), lambda g: (g["place"], g["key"]), lambda path: None)
-    for _, (places, keys) in rows:
-        for place, key in zip(key_list(places), key_list(keys), strict=True):
-            if place in current:
-                former.add(current[place])
-            current[place] = key
-    return former.difference(current.values())

@@ -11,15 +11,17 @@ from typing import Any
 import numpy as np
 
 from textspot.errors import InputError, TextspotError
+from textspot.io import files
+from textspot.storage.fingerprints import CHANGED
 from textspot.storage.groups import Group
 from textspot.storage.index import KEY_DIMENSIONS, key_array
 from textspot.storage.keys import key_of_bytes
 from textspot.storage.store import Store
-from textspot.tasks.hashing import fingerprint_key, hash_batch
+from textspot.tasks.hashing import hash_batch
 from textspot.tasks.stage_cache.cache import StageCacheSettings, StageCacheStats
 from textspot.tasks.stage_cache.writer import StageCacheWriter
 from textspot.tasks.worker import model_plugin
-from textspot.tasks.worker.items import CHANGED, Item, ItemResult, Method, read_item
+from textspot.tasks.worker.items import Item, ItemResult, Method, read_item
 from textspot.tasks.worker.sandbox import Died, Sandbox
 
 # The sandbox may also be killed for reasons of its own, such as another process's hunger for memory.
@@ -126,6 +128,7 @@ def _read(sandbox: Sandbox, spec: BatchSpec, item: Item, caching: StageCacheSett
 
 
 def _hash_again(store: Store, item: Item) -> None:
-    """If it changed and kept its size and time, the store would otherwise go on believing the old hash."""
+    """If it changed and kept its fingerprint, the store would otherwise go on believing the old hash."""
     with suppress(InputError):
-        hash_batch(store, [item.file], [fingerprint_key(item.file)[0]])
+        fresh = [files.locate(source.file.location) for source in item.sources]
+        hash_batch(store, [(file, file.fingerprint()) for file in fresh])

@@ -1,10 +1,11 @@
 """Running one step of a plan on a worker."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from textspot.stages import Arrays
 from textspot.storage.checkpoints import StoredCheckpoint
+from textspot.storage.fingerprints import HashedFile
 from textspot.storage.store import Store
 
 
@@ -16,12 +17,15 @@ def run_step(
     dimensions: Mapping[str, tuple[str, ...]],
     attributes: Mapping[str, Any],
     checkpoint_prefix: str | None,
+    sources: Sequence[HashedFile],
 ) -> str:
-    """Compute and store a step, and give its group's path."""
+    """Compute and store a step, and give its group's path. Its key stands for `sources` as they were."""
     store.check_seen()
-    if checkpoint_prefix is None:
-        return store.write(prefix, function(**arguments), dimensions, attributes).path
-    checkpoint = StoredCheckpoint(store, checkpoint_prefix)
-    path = store.write(prefix, function(**arguments, checkpoint=checkpoint), dimensions, attributes).path
-    checkpoint.clear()
+    checkpoint = None if checkpoint_prefix is None else StoredCheckpoint(store, checkpoint_prefix)
+    arrays = function(**arguments, **({"checkpoint": checkpoint} if checkpoint else {}))
+    for source in sources:
+        source.check_unchanged()
+    path = store.write(prefix, arrays, dimensions, attributes).path
+    if checkpoint:
+        checkpoint.clear()
     return path

@@ -19,6 +19,7 @@ _SEED = 0x7A11DA7E
 class _LabelledPlaces:
     """Stands in for the detector of a model that has none."""
 
+    version = 1
     labels: Sequence[Label] = ()
 
     def detect(self, image: np.ndarray) -> list[LocatedWord]:

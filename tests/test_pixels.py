@@ -237,9 +237,9 @@ def test_previews_and_animation_are_not_pages():
         writer.write(RGB[::4, ::4], subfiletype=1)
         writer.write(RGB)
     animated = saved(_sign, "GIF", save_all=True, append_images=[Image.fromarray(255 - GREY)])
-    for content in (file.getvalue(), animated):
-        ((number, rgb),) = pixels.pages(content)
-        assert number is None and np.array_equal(rgb, RGB)
+    for content, count in ((file.getvalue(), 1), (animated, 2)):
+        ((number, rgb, frames),) = pixels.pages(content)
+        assert (number, frames) == (None, count) and np.array_equal(rgb, RGB)
 
 
 def test_each_bad_input_says_why(tmp_path):

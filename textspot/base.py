@@ -93,8 +93,21 @@ class ImageReader(ABC):
     ) -> Scene:
         height, width = page.rgb.shape[:2]
         lines = self.read_lines(page.rgb, cropped=cropped)
-        return Scene(source=name, page=page.number, width=width, height=height, lines=lines, origin=origin)
+        return Scene(
+            source=name,
+            page=page.number,
+            width=width,
+            height=height,
+            lines=lines,
+            frames=page.frames,
+            origin=origin,
+        )
 
 
 def error_record(name: str, error: InputError) -> Record:
     return {"source": name, "error": error.cause}
+
+
+def warn_of_unread_frames(name: str, record: Record) -> None:
+    if "frames" in record:
+        warnings.warn(f"{name}: only the first of its {record['frames']} frames was read", stacklevel=2)

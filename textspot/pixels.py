@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -17,6 +17,8 @@ from textspot.errors import InputError, TextspotError
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | Image.Image | np.ndarray
 
 MAX_PIXELS = 256_000_000
+# A detector pads a thin image, so its cost follows its length.
+MAX_SIDE = 200_000
 # Pillow's own guard would refuse a 200-megapixel phone photo.
 if Image.MAX_IMAGE_PIXELS:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
@@ -29,10 +31,11 @@ _ORIENTATION = ExifTags.Base.Orientation
 
 
 class Page(NamedTuple):
-    """`number` counts from 1, and is None if the file has one page."""
+    """`number` counts from 1, and is None if the file has one page. An animation has several `frames`."""
 
     number: int | None
     rgb: np.ndarray
+    frames: int = 1
 
 
 def name_of(source: Source) -> str:
@@ -89,7 +92,8 @@ def pages(source: Source, name: str | None = None) -> Generator[Page, None, None
             frames, fault = _page_frames(image)
             for number, frame in enumerate(frames, 1):
                 image.seek(frame)
-                yield Page(number if len(frames) > 1 or fault else None, _decode(image, file))
+                rgb = _decode(image, file)
+                yield Page(number if len(frames) > 1 or fault else None, rgb, _frame_count(image))
             if fault:
                 raise _Unusable(f"the file is damaged or cut short after page {len(frames)}") from fault
 
@@ -173,11 +177,21 @@ def _page_frames(image: Any) -> tuple[list[int], Exception | None]:
         return frames or [0], None if isinstance(error, EOFError) else error
 
 
+def _frame_count(image: Any) -> int:
+    """A TIFF's frames are pages, and a JPEG's are previews and depth maps."""
+    if image.format in ("GIF", "PNG", "WEBP", "AVIF", "HEIF"):
+        with suppress(Exception):  # The first frame is sound, whatever follows it.
+            return image.n_frames
+    return 1
+
+
 def _check_size(width: int, height: int) -> None:
     if not width or not height:
         raise _Unusable("the image has no pixels")
     if width * height > MAX_PIXELS:
         raise _Unusable(f"the image is {width}×{height}, more than {MAX_PIXELS // 10**6} megapixels")
+    if max(width, height) > MAX_SIDE:
+        raise _Unusable(f"the image is {width}×{height}, more than {MAX_SIDE:,} pixels long")
 
 
 def _decode(image: Image.Image, file: IO[bytes] | None = None) -> np.ndarray:

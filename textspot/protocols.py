@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Protocol, TypeGuard, runtime_checkable
 
 import numpy as np
 
@@ -93,3 +93,14 @@ class HasSettings(Protocol):
     @property
     def settings(self) -> object:
         """The dataclasses and numbers that decide a built-in part's results, apart from its weights."""
+
+
+@runtime_checkable
+class Versioned(Protocol):
+    @property
+    def version(self) -> object:
+        """A user's own part vouches by this that its code, and whatever that reads, is unchanged."""
+
+
+def is_versioned(part: object) -> TypeGuard[Versioned]:
+    return isinstance(part, Versioned) and part.version is not None

@@ -205,6 +205,8 @@ class Scene:
         In pixels, as a viewer shows the image.
     lines : tuple of Line
         In reading order.
+    frames : int
+        More than 1 for an animation, of which only the first frame was read.
     origin : Origin, optional
         Where `draw` finds the image again.
 
@@ -220,6 +222,7 @@ class Scene:
     width: int
     height: int
     lines: tuple[Line, ...] = ()
+    frames: int = 1
     origin: Origin | None = field(default=None, repr=False, compare=False)
 
     @property
@@ -277,6 +280,7 @@ class Scene:
         """
 
         page = {} if self.page is None else {"page": self.page}
+        page |= {"frames": self.frames} if self.frames > 1 else {}
         lines = [line.to_record() for line in self.lines]
         return {"source": self.source, **page, "width": self.width, "height": self.height, "lines": lines}
 
@@ -305,6 +309,7 @@ class Scene:
         return cls(
             source=record.get("source", ""),
             page=record.get("page"),
+            frames=record.get("frames", 1),
             width=record["width"],
             height=record["height"],
             lines=tuple(Line.from_record(line) for line in record["lines"]),

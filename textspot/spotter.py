@@ -1,6 +1,7 @@
 """The whole reading of one image: detect, read, correct, arrange."""
 
 import os
+import uuid
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
@@ -15,7 +16,7 @@ from textspot.errors import UsageError
 from textspot.io.lists import Lexicon, lexicon_words
 from textspot.models import Model
 from textspot.parts import DETECTORS, READERS, Part
-from textspot.protocols import Detector, HasSettings, LocatedWord, Reader
+from textspot.protocols import Detector, HasSettings, LocatedWord, Reader, is_versioned
 from textspot.recognise.correction import Corrector
 from textspot.scene import Line, Scene
 
@@ -67,6 +68,7 @@ class Spotter(ImageReader):
         self.reader_choice = self.model.reader if reader is None else reader
         self.lexicon = None if lexicon is None else lexicon_words(lexicon)
         self.correct = correct
+        self._nonce = uuid.uuid4().hex
         self.reads_text = self.reader_choice != "none"
         self.detector: Detector = self._build("detector", self.detector_choice, DETECTORS)
         self.reader: Reader = self._build("reader", self.reader_choice, READERS)
@@ -108,7 +110,8 @@ class Spotter(ImageReader):
 
     def _part_identity(self, part: object, built: object) -> object:
         if not isinstance(part, Part):
-            return part
+            # Code can depend on anything, so without a version it is taken to be new each time.
+            return (part, part.version) if is_versioned(part) else self._nonce
         # Not the factory's module, so that moving a file costs no result.
         settings = built.settings if isinstance(built, HasSettings) else None
         return type(built).__name__, part.version, settings, part.weights and self.model.digest(part.weights)

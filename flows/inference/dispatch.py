@@ -1,7 +1,7 @@
 """Reading inputs into the store: take what is stored, and send the rest out in batches."""
 
 import math
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
@@ -13,6 +13,7 @@ from textspot.flows.runtime.cluster import Call
 from textspot.flows.runtime.context import RunContext
 from textspot.flows.runtime.reporting import shown
 from textspot.plates import PlateSpotter
+from textspot.protocols import is_versioned
 from textspot.spotter import Spotter
 from textspot.storage.groups import Group
 from textspot.storage.index import key_list, read_each
@@ -82,13 +83,21 @@ class _Backlog:
         self._spec = _spec(run, job)
         self.stage = job.method.stage
         self.results = Results(run.spool)
-        # Equal files are read once.
         wanted = {item.key: item for item in items}
         self.total = len(wanted)
         if items:
             run.uses([self._spec.prefix, *(kept_prefix(stage, self._spec.prefix) for stage in job.keep)])
             self._take_stored(wanted)
-        self.items = deque(item for item in items if wanted.pop(item.key, None))
+        # Equal files are read once. The others stand by, in case that one changes or goes.
+        self.items: deque[Item] = deque()
+        self._copies: dict[bytes, list[Item]] = defaultdict(list)
+        first = set(wanted)
+        for item in items:
+            if item.key in first:
+                first.remove(item.key)
+                self.items.append(item)
+            elif item.key in wanted:
+                self._copies[item.key].append(item)
 
     def next_call(self, left: int) -> Call:
         slots = self._run.cluster.slots
@@ -104,22 +113,30 @@ class _Backlog:
         self.items.extendleft(reversed(items[len(result.items) :]))
         self._batch_size.note(len(result.items), result.seconds)
         counts = run.outcome.stage(self.stage)
+        finished = len(result.items)
         for item, item_result in zip(items, result.items, strict=False):
-            self.results.add(item.key, item_result.records)
             self.results.computed.add(item.key)
             if item_result.error is None:
                 counts.computed += 1
             else:
                 counts.failed += 1
-                self.results.errors[item.key] = item_result.error
                 run.note_failure(item.file.location, item_result.error)
+            if item_result.error is not None and item_result.is_about_file:
+                self.results.file_errors[item.key, item.file.location] = item_result.error
+                if copies := self._copies.get(item.key):
+                    self.items.append(copies.pop())
+                    finished -= 1
+                continue
+            self.results.add(item.key, item_result.records)
+            if item_result.error is not None:
+                self.results.errors[item.key] = item_result.error
         for stage in result.computed + result.reused:
             run.outcome.stage(stage).computed += result.computed[stage]
             run.outcome.stage(stage).reused += result.reused[stage]
         for path in result.damaged - self._kept.dropped:
             self._kept.dropped.add(path)
             run.repair(path)
-        run.progress.advance(self.stage, len(result.items))
+        run.progress.advance(self.stage, finished)
 
     def _take_stored(self, wanted: dict[bytes, Item]) -> None:
         def read(group: Group) -> list[tuple[bytes, bytes]]:
@@ -143,10 +160,13 @@ def _spec(run: RunContext, job: InferenceJob) -> BatchSpec:
     if isinstance(parts, Spotter):
         choices = {"detector": parts.detector_choice, "reader": parts.reader_choice}
     # A user's own detector may hand a built-in stage other pixels than the file's, as plates' close-ups do.
-    own = [choice for choice in choices.values() if not isinstance(choice, str)]
-    if parts is not spotter:
-        own.append(spotter.identity())
-    context = Hasher().key((type(spotter).__name__, method.identity(), own))
+    own = [choice for choice in choices.values() if not isinstance(choice, str | None)]
+    is_built_in = not own and parts is spotter
+    context = Hasher().key((type(spotter).__name__, method.identity(), is_built_in or spotter.identity()))
+    for part in own:
+        note = f"{type(part).__name__} has no `version` attribute, so its results are never reused"
+        if not is_versioned(part) and note not in run.outcome.notes:
+            run.outcome.notes.append(note)
     attributes = {
         **shown({**choices, **method.options, "reads": type(spotter).__name__}),
         # Results with the same question differ only in the model and settings that answered it.

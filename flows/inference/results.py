@@ -7,16 +7,21 @@ from typing import IO
 
 from textspot.errors import TextspotError
 from textspot.scene import Record
+from textspot.tasks.worker.items import Item
 
 _LENGTH_BITS = 40
 
 
 class Results:
-    """One reading's records by key. `computed` has the keys that this run read."""
+    """One job's records for each item. `computed` has the keys that this run read.
+
+    Equal files share their records, but for the error of a file that changed or went during the run.
+    """
 
     def __init__(self, spool: IO[bytes]) -> None:
         self.computed: set[bytes] = set()
         self.errors: dict[bytes, str] = {}
+        self.file_errors: dict[tuple[bytes, str], str] = {}
         self._spool = spool
         self._places: dict[bytes, int] = {}
 
@@ -30,6 +35,11 @@ class Results:
                 f"{tempfile.gettempdir()}: {error.strerror}; set TMPDIR to a folder with room"
             ) from error
 
-    def records(self, key: bytes) -> list[Record]:
-        start, length = divmod(self._places[key], 1 << _LENGTH_BITS)
+    def error(self, item: Item) -> str | None:
+        return self.file_errors.get((item.key, item.file.location)) or self.errors.get(item.key)
+
+    def records(self, item: Item) -> list[Record]:
+        if error := self.file_errors.get((item.key, item.file.location)):
+            return [{"error": error}]
+        start, length = divmod(self._places[item.key], 1 << _LENGTH_BITS)
         return json.loads(os.pread(self._spool.fileno(), length, start))

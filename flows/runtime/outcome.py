@@ -29,6 +29,8 @@ class Outcome(Counts):
         Those of `evaluate`, or of `train`'s validation.
     notes : list of str
         What the command says at its end.
+    passed_over : dict of str to int
+        For `batch`, how many files of each kind were not taken as inputs.
 
     Examples
     --------
@@ -41,6 +43,7 @@ class Outcome(Counts):
     failures: dict[str, str] = field(default_factory=dict)
     scores: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    passed_over: dict[str, int] = field(default_factory=dict)
 
     def stage(self, name: str) -> Counts:
         return self.stages.setdefault(name, Counts())

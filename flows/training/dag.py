@@ -8,9 +8,12 @@ from uuid import UUID
 
 from textspot.datasets.labels import Sample
 from textspot.datasets.synthetic.fonts import Font
+from textspot.errors import InputError
 from textspot.flows.inference.hashes import hash_files
 from textspot.flows.runtime.cluster import Call
 from textspot.flows.runtime.context import RunContext
+from textspot.io.files import File
+from textspot.storage.fingerprints import HashedFile
 from textspot.storage.groups import DamagedGroup, Group
 from textspot.storage.keys import Hasher
 from textspot.tasks.step import Step
@@ -40,7 +43,9 @@ class _Graph:
         self._run = run
         self._goals = goals
         steps = upstream_first(goals)
-        self._prefixes = _name_prefixes(run, steps)
+        self._hashed = _hash_samples(run, steps)
+        hasher = step_hasher({location: each.key for location, each in self._hashed.items()})
+        self._prefixes = {step: f"{run.name}-{step.stage}/{hasher.key(step).hex()}" for step in steps}
         self._steps = {self._prefixes[step]: step for step in steps}
         stages = {prefix.partition("/")[0] for prefix in self._steps}
         groups = (group for stage in stages for group in run.store.groups(stage))
@@ -107,7 +112,17 @@ class _Graph:
         step = self._steps[prefix]
         arguments = replace_steps(dict(step.arguments), self.stored)
         checkpoint = self._checkpoint(prefix)
-        order = self._run.store, prefix, step.function, arguments, step.dimensions, _shown(step), checkpoint
+        sources = [self._hashed[file.location] for file in _files_of(step)]
+        order = (
+            self._run.store,
+            prefix,
+            step.function,
+            arguments,
+            step.dimensions,
+            _shown(step),
+            checkpoint,
+            sources,
+        )
         after = tuple(self._task_runs[before] for before in self._inputs(prefix) if before in self._task_runs)
         self._run.cluster.submit(Call(step.stage, run_step, order, about=prefix, after=after))
         self._running.add(prefix)
@@ -131,16 +146,19 @@ def samples_in(goal: Step) -> Iterator[Sample]:
     return (sample for step in upstream_first([goal]) for sample in _find(step.arguments, Sample))
 
 
-def _name_prefixes(run: RunContext, steps: Sequence[Step]) -> dict[Step, str]:
-    samples = (found for step in steps for found in _find(step.arguments, Sample))
-    named = (file for sample in samples for file in (sample.file, sample.mask) if file)
-    files = list({file.location: file for file in named}.values())
-    contents = dict(zip((file.location for file in files), hash_files(run, files), strict=True))
-    for content in contents.values():
-        if isinstance(content, Exception):
-            raise content
-    hasher = step_hasher(contents)
-    return {step: f"{run.name}-{step.stage}/{hasher.key(step).hex()}" for step in steps}
+def _files_of(step: Step) -> Iterator[File]:
+    return (file for sample in _find(step.arguments, Sample) for file in (sample.file, sample.mask) if file)
+
+
+def _hash_samples(run: RunContext, steps: Sequence[Step]) -> dict[str, HashedFile]:
+    hashed = {}
+    for each in hash_files(
+        run, list({file.location: file for step in steps for file in _files_of(step)}.values())
+    ):
+        if isinstance(each, InputError):
+            raise each
+        hashed[each.file.location] = each
+    return hashed
 
 
 def step_hasher(contents: Mapping[str, object]) -> Hasher:

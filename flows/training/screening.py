@@ -18,13 +18,16 @@ def without_unreadable(run: RunContext, datasets: Sequence[Dataset]) -> list[Dat
     ]
     if not files:
         return list(datasets)
-    keys = hash_files(run, files)
-    items = [Item(key, file) for key, file in zip(keys, files, strict=True) if isinstance(key, bytes)]
-    (results,) = read_items(run, [(InferenceJob(Decoder(), DECODING), items)])
+    items = [
+        each if isinstance(each, InputError) else Item(each.key, (each,)) for each in hash_files(run, files)
+    ]
+    job = InferenceJob(Decoder(), DECODING), [item for item in items if isinstance(item, Item)]
+    (results,) = read_items(run, [job])
     unreadable = set()
-    for file, key in zip(files, keys, strict=True):
-        error = key.cause if isinstance(key, InputError) else results.errors.get(key)
-        run.count_input(file.location, file.location, computed=key in results.computed, error=error)
+    for file, item in zip(files, items, strict=True):
+        error = item.cause if isinstance(item, InputError) else results.error(item)
+        computed = isinstance(item, Item) and item.key in results.computed
+        run.count_input(file.location, file.location, computed=computed, error=error)
         if error is not None:
             unreadable.add(file)
     return [

@@ -14,15 +14,15 @@ from textspot.base import ImageReader
 from textspot.errors import InputError, TextspotError
 from textspot.io import files
 from textspot.io.files import File
+from textspot.io.inputs import image_source
 from textspot.scene import Line, Record
+from textspot.storage.fingerprints import CHANGED, HashedFile
 from textspot.storage.keys import key_of_bytes
 from textspot.tasks.stage_cache.cache import StageCache, StageCacheSettings, StageCacheStats
 from textspot.tasks.worker.retries import telling_outages_apart
 
-CHANGED = "the file changed while it was being read"
 
-
-def read_image(spotter: ImageReader, content: bytes, *, cropped: bool = False) -> Iterator[Record]:
+def read_image(spotter: ImageReader, content: str | bytes, *, cropped: bool = False) -> Iterator[Record]:
     for scene in spotter.read_pages(content, name="", cropped=cropped):
         yield scene.to_record()
 
@@ -60,24 +60,31 @@ DECODING = Method("decoding")
 
 
 class Item(NamedTuple):
-    """A file or a part of one, and its result's key. `fingerprint` is a streamed file's, when hashed."""
+    """A file or a part of one, and its result's key. `sources` are the files that the key was made from."""
 
     key: bytes
-    file: File
-    fingerprint: str = ""
+    sources: tuple[HashedFile, ...]
     part: object = None
+
+    @property
+    def file(self) -> File:
+        return self.sources[0].file
 
 
 class ItemResult(NamedTuple):
-    """`records` is their JSON. If there is an `error`, the last record holds it too."""
+    """`records` is their JSON. If there is an `error`, the last record holds it too.
+
+    An error that `is_about_file` says nothing of the content that was hashed: the file has lost it since.
+    """
 
     records: bytes
     error: str | None = None
     stats: StageCacheStats | None = None
+    is_about_file: bool = False
 
     @classmethod
-    def failure(cls, cause: str) -> "ItemResult":
-        return cls(json.dumps([{"error": cause}]).encode(), cause)
+    def failure(cls, cause: str, *, is_about_file: bool = False) -> "ItemResult":
+        return cls(json.dumps([{"error": cause}]).encode(), cause, is_about_file=is_about_file)
 
 
 def read_item(
@@ -85,36 +92,48 @@ def read_item(
 ) -> ItemResult:
     """`seconds` is the time allowed for each record: a page, or a frame."""
     cache = StageCache(caching) if caching else None
-    records: list[Record] = []
     signal.alarm(seconds)
     try:
-        with telling_outages_apart(), stages.observed_by(cache) if cache else nullcontext():
-            for record in method.function(spotter, *_subject(method, item), **method.options):
+        with telling_outages_apart():
+            content = None if method.streamed else _small_content(item.sources[0])
+        records = []
+        with stages.observed_by(cache) if cache else nullcontext():
+            for record in _records(spotter, method, item, content):
                 records.append(record)
                 signal.alarm(seconds)
-            if method.streamed and _fresh(item.file).fingerprint() != item.fingerprint:
-                return ItemResult.failure(CHANGED)
+        with telling_outages_apart():
+            for source in item.sources if content is None else ():
+                source.check_unchanged()
     except InputError as error:
-        records.append({"error": error.cause})
-    except TextspotError:
-        raise
-    except Exception as error:
-        records.append({"error": f"reading it failed ({' '.join(repr(error).split())[:200]})"})
+        return ItemResult.failure(error.cause, is_about_file=True)
     cause = records[-1].get("error") if records else None
     return ItemResult(
         json.dumps(records, separators=(",", ":")).encode(), cause, cache.stats if cache else None
     )
 
 
-def _subject(method: Method, item: Item) -> tuple[object, ...]:
-    if method.streamed:
-        return (item.file,) if item.part is None else (item.file, item.part)
-    content = item.file.read()
-    if key_of_bytes(content) != item.key:
-        raise InputError(item.file.location, CHANGED)
-    return (content,)
+def _small_content(source: HashedFile) -> bytes | None:
+    """The bytes that were hashed. None for a large file, which the decoder may refuse from its header."""
+    if int(source.fingerprint.partition(":")[0]) > files.PIECE_BYTES:
+        return None
+    content = source.file.read()
+    if key_of_bytes(content) != source.key:
+        raise InputError(source.file.location, CHANGED)
+    return content
 
 
-def _fresh(file: File) -> File:
-    """Without the fingerprint that a listing gave it."""
-    return files.at(file.location) if isinstance(file, files.RemoteFile) else file
+def _records(spotter: ImageReader, method: Method, item: Item, content: bytes | None) -> Iterator[Record]:
+    """The last has an `error`, if the input failed."""
+    try:
+        with telling_outages_apart():
+            if method.streamed:
+                subject: tuple[object, ...] = (item.file,) if item.part is None else (item.file, item.part)
+            else:
+                subject = (image_source(item.file) if content is None else content,)
+            yield from method.function(spotter, *subject, **method.options)
+    except InputError as error:
+        yield {"error": error.cause}
+    except TextspotError:
+        raise
+    except Exception as error:
+        yield {"error": f"reading it failed ({' '.join(repr(error).split())[:200]})"}

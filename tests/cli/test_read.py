@@ -4,6 +4,7 @@ import os
 import pickle
 import subprocess
 import sys
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,6 +15,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageOps
+from rapidfuzz.distance import Levenshtein
 
 from textspot import Spotter
 from textspot.cli import COMMANDS, main
@@ -222,3 +224,44 @@ def test_huge_and_small_text_in_48_megapixels(spotter):
     photo = sign("HOTEL", (8000, 6000), (800, 400), 1500)
     photo.paste(sign("Reception", font_size=40), (6500, 5400))
     assert spotter.read(photo).text == "HOTEL\nReception"
+
+
+def test_an_output_replaces_no_zip_list_or_lexicon(run):
+    with zipfile.ZipFile("photos.zip", "w") as archive:
+        archive.write("sign.png")
+    Path("list.txt").write_text("sign.png")
+    for *arguments, out in (
+        ("photos.zip", "photos.zip"),
+        ("@list.txt", "list.txt"),
+        ("sign.png", "--lexicon", "list.txt", "list.txt"),
+    ):
+        code, _, (error,) = run(*arguments, "--out", out)
+        assert code == 2 and "could replace the input" in error
+
+
+def test_it_ends_by_saying_what_it_did_not_read(run):
+    Path("letter.pdf").write_bytes(b"%PDF")
+    sign().save("moving.gif", save_all=True, append_images=[sign("STOP")])
+    code, out, errors = run(".", "--format", "jsonl")
+    assert (code, [record.get("frames") for record in records(out)]) == (0, [2, None])
+    assert errors == [
+        "textspot: moving.gif: only the first of its 2 frames was read",
+        "textspot: passed over 1 file: 1 .pdf",
+    ]
+
+
+def test_a_pipe_is_read_if_it_is_named_and_fails_alone_in_a_folder(run):
+    os.mkfifo("cam.jpg")
+    code, out, errors = run(".")
+    assert (code, errors) == (1, ["textspot: cam.jpg: it is a pipe or a device, not a file"])
+    assert "FIRE EXIT" in out
+    with ThreadPoolExecutor() as pool:
+        pool.submit(Path("cam.jpg").write_bytes, Path("sign.png").read_bytes())
+        assert run("cam.jpg") == (0, "FIRE EXIT\n", [])
+
+
+def test_a_line_of_40_000_pixels(spotter):
+    text = " ".join(["garden market station open hotel street north"] * 69)
+    assert 38_000 < dejavu(24).getlength(text) < 39_900
+    read = spotter.read(sign(text, (40_000, 80), (40, 25), 24)).text
+    assert Levenshtein.distance(read.split(), text.split()) <= 4

@@ -36,6 +36,8 @@ def number_of(image):
 class LoggingDetector:
     """Adds each photo's number to the file `log`."""
 
+    version = 1
+
     def __init__(self, log, seconds=0.0):
         self.log, self.seconds = str(log), seconds
 
@@ -54,6 +56,8 @@ class LoggingDetector:
 
 
 class NumberReader:
+    version = 1
+
     def read(self, image, words):
         return [Word(text=str(number_of(image)), polygon=word.polygon) for word in words]
 

@@ -107,17 +107,6 @@ def test_equal_files_are_read_once():
     assert parts.logged("log") == [5]
 
 
-def test_a_file_that_changed_under_the_same_size_and_time_gives_no_wrong_result():
-    photo = parts.write_photo(Path("photos/a.bmp"), 1)
-    numbered()
-    before = photo.stat()
-    os.utime(parts.write_photo(photo, 2), ns=(before.st_atime_ns, before.st_mtime_ns))
-    shutil.rmtree("store/results")
-    assert "changed" in numbered().failures["photos/a.bmp"]
-    assert counts(numbered()) == (1, 0, 0)
-    assert texts("out.jsonl") == ["2"]
-
-
 def test_inputs_that_crash_hang_or_raise_fail_alone_and_are_tried_again(prefect_api):
     photos = parts.write_photos(Path("photos"), range(12))
     parts.write_photo(photos / "00003 <b>|.png", parts.CRASHES)

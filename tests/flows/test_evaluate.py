@@ -23,6 +23,8 @@ TEXTS = ["OPEN", "OPEN", "OPEM", MARKUP]
 
 
 class BarDetector:
+    version = 1
+
     def detect(self, image):
         ink = image[..., 0] < 60
         stages.picture("ink", lambda: ink * np.uint8(255))
@@ -36,11 +38,15 @@ class BarDetector:
 
 
 class BlindDetector:
+    version = 1
+
     def detect(self, image):
         return []
 
 
 class OpenReader:
+    version = 1
+
     def read(self, image, words):
         return [Word(text="OPEN", polygon=word.polygon, glyphs=word.glyphs) for word in words]
 

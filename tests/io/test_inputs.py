@@ -111,3 +111,36 @@ def test_a_lexicon_that_cannot_be_used_says_why(tmp_path, content, message):
     (tmp_path / "words").write_bytes(content)
     with pytest.raises(UsageError, match=f"words: .*{message}"):
         lists.lexicon_words(tmp_path / "words")
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+def test_every_image_in_a_zip_is_read_whatever_its_name(folder):
+    members = [
+        "./sub/a.png",
+        "/abs/b.png",
+        "../c.png",
+        "win\\d.png",
+        "e.png",
+        "e.png",
+        "e (2).png",
+        "./e.png",
+        "f",
+    ]
+    with zipfile.ZipFile("photos.zip", "w") as archive:
+        for number, name in enumerate(members):
+            archive.writestr(name, JPEG_START + bytes([number]))
+    found = inputs.expand(["photos.zip"])
+    assert {each.name.removeprefix("photos.zip/"): each.source()[-1] for each in found} == {
+        **{"sub/a.png": 0, "abs/b.png": 1, "c.png": 2, "win/d.png": 3, "f": 8},
+        **{"e.png": 4, "e (3).png": 5, "e (2).png": 6, "e (4).png": 7},
+    }
+
+
+def test_what_is_passed_over_is_counted_by_kind(folder):
+    for name in ("a.pdf", "a/b.PDF"):
+        Path("in", name).write_bytes(b"%PDF")
+    inputs.expand(["in", "in/**"], passed_over=(passed_over := inputs.PassedOver()))
+    expected = {"hidden": 3, ".pdf": 2, ".db": 1, ".txt": 1, ".json": 1, ".nef": 1, ".mp4": 1, "other": 1}
+    assert passed_over.counts() == expected
+    with pytest.raises(UsageError, match=r"no images there \(passed over 1 file: 1 .pdf\)"):
+        names("in/*.pdf")

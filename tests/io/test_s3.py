@@ -183,3 +183,18 @@ def test_a_real_server_takes_an_upload_in_parts_and_its_refusals_are_named(monke
             expand(["s3://absent/photos"])
     finally:
         server.kill()
+
+
+def test_an_object_without_an_extension_is_taken_if_it_is_an_image(stub):
+    stub.objects = {"p/scan": png(20), "p/notes": b"Nothing to see in here", "p/a.pdf": b"%PDF"}
+    assert [each.name for each in expand(["s3://bucket/p"])] == ["s3://bucket/p/scan"]
+
+
+def test_an_output_never_replaces_an_input_in_a_bucket(stub):
+    from textspot.flows import batch
+
+    stub.objects = {"p/a.png": png(20)}
+    for source in ("s3://bucket/p", "s3://bucket/p/a.png"):
+        with pytest.raises(UsageError, match=r"could replace the input a\.png"):
+            batch(source, "s3://bucket/p/a.png", format="jsonl")
+    assert stub.objects == {"p/a.png": png(20)}

@@ -86,6 +86,8 @@ def renderer():
 class FixedWords:
     """A detector and a reader of doubtful words, which tests correction and layout without weights."""
 
+    version = 1
+
     def detect(self, image):
         return []
 

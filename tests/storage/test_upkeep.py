@@ -81,3 +81,40 @@ def test_prune_spares_what_a_running_flow_needs():
     assert not unfinished.exists() and not Path("store", idle.path).parent.exists()
     assert main(["prune", "--store", "store", "--older-than", "0"]) == 0
     assert store.groups("train-phase") == []
+
+
+@pytest.mark.parametrize("is_read_again", [False, True])
+def test_prune_keeps_the_result_of_a_file_that_was_put_back(is_read_again):
+    photo = parts.write_photo(Path("photo.bmp"), 1)
+    shutil.copy2(photo, "backup")
+    read(photo, "model")
+    read(parts.write_photo(photo, 2), "model")
+    shutil.copy2("backup", photo)
+    if is_read_again:
+        read(photo, "model")
+    assert prune("store", older_than=0).groups["results"] == is_read_again
+    assert read(photo, "model").reused == 1
+
+
+def test_prune_follows_a_link_that_was_turned_back():
+    link, photos = Path("latest.png"), sorted(parts.write_photos(Path("photos"), (1, 2)).iterdir())
+    for photo in (*photos, photos[0]):
+        link.unlink(missing_ok=True)
+        link.symlink_to(photo)
+        read(link, "model")
+    assert prune("store", older_than=0).groups["results"] == 1
+    assert read(link, "model").reused == 1
+
+
+def test_status_notices_a_missing_chunk_and_on_request_a_wrong_one(capfd):
+    store = Store.open("store")
+    _, lost, emptied, flipped = (
+        store.write(f"stage/{n}", {"x": np.arange(999), "y": np.ones(0)}).path for n in range(4)
+    )
+    Path("store", lost, "x/c/0").unlink()
+    Path("store", emptied, "x/c/0").write_bytes(b"")
+    chunk = Path("store", flipped, "x/c/0")
+    chunk.write_bytes(chunk.read_bytes()[:-1] + b"?")
+    assert status("store").damaged == [lost, emptied]
+    assert main(["status", "store", "--verify"]) == 0
+    assert f": 3\n{lost}\n{emptied}\n{flipped}\n" in capfd.readouterr().out

@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image
 
 from textspot import export, overlay, pixels
-from textspot.base import ImageReader, error_record
+from textspot.base import ImageReader, error_record, warn_of_unread_frames
+from textspot.cli.messages import complain
 from textspot.cli.output import Output
 from textspot.errors import InputError, UsageError
 from textspot.export.masks import ink_mask
@@ -31,15 +33,19 @@ class ImageJob:
         out: Path | None,
         draw: Path | None,
         masks: Path | None = None,
+        lexicon: Path | None = None,
         threads: int | None,
     ) -> None:
-        self.inputs = inputs.expand(arguments)
+        self.passed_over = inputs.PassedOver()
+        self.inputs = inputs.expand(arguments, pipes=True, passed_over=self.passed_over)
+        lists = [*inputs.lists_in(arguments), *([str(lexicon)] if lexicon else [])]
+        check_apart(lists, files=[out])
         check_apart([each.file.location for each in self.inputs], files=[out], folders=[draw, masks])
         self.output = Output(out, format, export.IMAGE_FORMATS, "text")
         self.draw = draw and make_folder(draw)
         self.masks = masks and make_folder(masks)
         if export.FORMATS[self.output.format].needs_local_images and not all(
-            Path(each.name).exists() for each in self.inputs
+            Path(each.name).is_file() for each in self.inputs
         ):
             raise UsageError(f"{self.output.format} needs each image as a local file")
         # Several images side by side keep the cores busier than several threads on one.
@@ -50,19 +56,23 @@ class ImageJob:
     def run(self, spotter: ImageReader, *, cropped: bool = False) -> None:
         self.output.format = export.format_for(self.output.format, reads_text=spotter.reads_text)
         self.output.write(self._records(spotter, cropped))
+        if self.passed_over:
+            complain(self.passed_over)
         self.output.finish()
 
     def _records(self, spotter: ImageReader, cropped: bool) -> Iterator[Record]:
         stems = Stems()
         named = ((each, stems.claim(each.name)) for each in self.inputs)
         for records in map_in_order(lambda job: self._read(spotter, *job, cropped), named, self.side_by_side):
-            yield from records
+            for record in records:
+                warn_of_unread_frames(record["source"], record)
+                yield record
 
     def _read(self, spotter: ImageReader, each: Input, stem: str, cropped: bool) -> list[Record]:
         records = []
         try:
             for page in pixels.pages(each.source(), each.name):
-                scene = spotter.read_page(page, each.name, cropped=cropped)
+                scene = _read_page(spotter, page, each.name, cropped)
                 records.append(scene.to_record())
                 self._picture(page.rgb, scene, stem + (f".page{page.number}" if page.number else ""))
         except InputError as error:
@@ -77,3 +87,13 @@ class ImageJob:
             )
         if self.masks:
             Image.fromarray(ink_mask(rgb, scene)).save(self.masks / f"{stem}.png", compress_level=1)
+
+
+def _read_page(spotter: ImageReader, page: pixels.Page, name: str, cropped: bool) -> Scene:
+    """An image that there is no memory for fails alone."""
+    try:
+        return spotter.read_page(page, name, cropped=cropped)
+    except (MemoryError, cv2.error) as error:
+        if isinstance(error, cv2.error) and error.code != cv2.Error.StsNoMem:
+            raise
+        raise InputError(name, "there is not enough memory to read the image") from error

@@ -28,5 +28,5 @@ def read(
     from textspot.cli.images import ImageJob
     from textspot.spotter import Spotter
 
-    job = ImageJob(images, format=format, out=out, draw=draw, masks=masks, threads=threads)
+    job = ImageJob(images, format=format, out=out, draw=draw, masks=masks, lexicon=lexicon, threads=threads)
     job.run(Spotter(detector, reader, model, lexicon=lexicon, correct=correct), cropped=cropped)

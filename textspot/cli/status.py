@@ -5,7 +5,7 @@ from datetime import datetime
 from json import dumps
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from textspot.cli import options
 
@@ -16,12 +16,13 @@ if TYPE_CHECKING:
 def status(
     location: Annotated[str | None, Argument(metavar="[STORE]", help="The same as --store.")] = None,
     store: options.Store = None,
+    verify: Annotated[bool, Option("--verify", help="Read every chunk, and test its checksum.")] = False,
     json: options.Json = False,
 ) -> None:
-    """Show a store's stages, counts and sizes, its last runs, and the inputs that failed."""
+    """Show a store's stages, counts and sizes, its last runs, failed inputs and damaged groups."""
     from textspot.storage import inventory
 
-    found = inventory.status(store or location)
+    found = inventory.status(store or location, verify=verify)
     print(dumps(asdict(found)) if json else "\n".join(_lines(found)))
 
 
@@ -37,6 +38,12 @@ def _lines(found: "Status") -> list[str]:
         lines.append(
             f"{name:{width}}  {stage.recipes:7}  {stage.groups:7}  {inputs:>9}  {decimal(stage.size):>9}"
         )
+    if found.damaged:
+        lines += [
+            "",
+            f"Damaged groups, which the next run that needs them computes again: {len(found.damaged)}",
+        ]
+        lines += found.damaged
     lines += ["", "Last runs"]
     for run in found.runs:
         counts = ", ".join(

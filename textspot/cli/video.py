@@ -56,7 +56,9 @@ def video(
     if len(found) > 1:
         raise UsageError(f"{file}: that is {len(found)} files; `textspot batch` reads several videos")
     name, source = found[0]
-    check_apart([source.location], files=[out, draw])
+    check_apart(
+        [source.location, *inputs.lists_in([file]), *([str(lexicon)] if lexicon else [])], files=[out, draw]
+    )
     output = Output(out, format, VIDEO_FORMATS, "jsonl")
     if draw:
         check_annotated(draw)

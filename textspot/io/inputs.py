@@ -6,14 +6,17 @@ import os
 import posixpath
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
 from textspot.errors import InputError, UsageError
 from textspot.io import files, lists
 from textspot.io.files import File, LocalFile
+from textspot.threads import map_in_order
 
 IMAGE_SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp"),
@@ -27,11 +30,16 @@ VIDEO_SUFFIXES = (
 _OTHER_SUFFIXES = (
     *(".txt", ".gt", ".xml", ".json", ".jsonl", ".csv", ".tsv", ".md", ".db", ".ini", ".xmp", ".aae", ".thm"),
     *(".dng", ".cr2", ".nef", ".nrw", ".arw", ".pef", ".srw", ".part", ".crdownload", ".tmp"),
+    *(".pdf", ".zip", ".parquet", ".html", ".log"),
 )
 _IMAGE_START = re.compile(
-    rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|II[*+]\0|MM\0[*+]|RIFF.{4}WEBP|BM.{4}\0{4}|.{4}ftyp(avif|hei[cx]|mif1)",
+    rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|II[*+]\0|MM\0[*+]|RIFF.{4}WEBP|BM.{4}\0{4}|.{4}ftyp(avi[fs]|hei[cxms]|m[is]f1)"
+    rb"|P[1-6f]\s+[\d#]|\0\0\0\x0cjP  |\xff\x4f\xff\x51",
     re.DOTALL,
 )
+_START_BYTES = 16
+_REQUESTS_AT_ONCE = 16
+_MOST_KINDS = 8
 _WILDCARD = re.compile(r"[*?[]")
 
 
@@ -46,13 +54,41 @@ class Input(NamedTuple):
         return self.name.lower().endswith(VIDEO_SUFFIXES)
 
     def source(self) -> str | bytes:
-        """A path where there is one, so that a decoder can refuse a file from its header."""
-        return self.file.location if isinstance(self.file, LocalFile) else self.file.read()
+        return image_source(self.file)
+
+
+class PassedOver:
+    """The files in folders, zips and prefixes that were not taken as inputs."""
+
+    def __init__(self) -> None:
+        # By location, as a glob may come upon a file more than once.
+        self._kinds: dict[str, str] = {}
+
+    def add(self, location: str) -> None:
+        suffix = posixpath.splitext(location)[1].lower()
+        self._kinds[location] = suffix if re.fullmatch(r"\.\w{1,10}", suffix) else "other"
+
+    def add_hidden(self, location: str) -> None:
+        self._kinds[location] = "hidden"
+
+    def counts(self) -> dict[str, int]:
+        """By extension, commonest first."""
+        return dict(Counter(self._kinds.values()).most_common())
+
+    def __len__(self) -> int:
+        return len(self._kinds)
+
+    def __str__(self) -> str:
+        kinds = [f"{count} {kind}" for kind, count in self.counts().items()]
+        more = [f"{len(kinds) - _MOST_KINDS} more kinds"] * (len(kinds) > _MOST_KINDS)
+        return (
+            f"passed over {len(self)} file{'s' * (len(self) != 1)}: {', '.join(kinds[:_MOST_KINDS] + more)}"
+        )
 
 
 @dataclass(frozen=True)
 class Piped:
-    """Standard input, as a `File`."""
+    """What came from standard input or another pipe, as a `File`."""
 
     content: bytes = field(repr=False)
     location: str = "-"
@@ -64,85 +100,119 @@ class Piped:
         return self.content
 
 
+def image_source(file: File) -> str | bytes:
+    """A path if there is one, or else bytes. A large file that is no image is not read past its start."""
+    if isinstance(file, LocalFile) and Path(file.location).is_file():
+        return file.location
+    files.check_holdable(file)
+    if files.size_of(file) > files.PIECE_BYTES and not _IMAGE_START.match(
+        start := files.head(file, _START_BYTES)
+    ):
+        return start
+    return file.read()
+
+
+def _drained(argument: str) -> list[Input]:
+    """What came through a pipe that was named, such as the shell's `<(...)`; nothing if it is no pipe."""
+    is_pipe = os.path.exists(argument) and Path(argument).is_fifo()  # noqa: PTH110 (it takes any string)
+    return [Input(argument, Piped(Path(argument).read_bytes(), argument))] if is_pipe else []
+
+
+def lists_in(arguments: Iterable[files.Location]) -> list[str]:
+    """The paths of the `@list` files."""
+    paths = (os.fspath(argument) for argument in arguments)
+    return [path[1:] for path in paths if path.startswith("@") and not os.path.lexists(path)]
+
+
 def expand(
-    arguments: Iterable[files.Location], *, videos: bool = False, may_be_empty: bool = False
+    arguments: Iterable[files.Location],
+    *,
+    videos: bool = False,
+    pipes: bool = False,
+    may_be_empty: bool = False,
+    passed_over: PassedOver | None = None,
 ) -> list[Input]:
     """The inputs, in the order given; a folder's in code-point order. A missing one is a `UsageError`.
 
-    A file that is named is taken whatever it is. From folders and globs only images are, and `videos`.
+    A file that is named is taken whatever it is. From folders and globs only images are, and `videos`;
+    the rest are added to `passed_over`. With `pipes`, one that is named is read now, to its end.
     """
     inputs: list[Input] = []
+    passed_over = PassedOver() if passed_over is None else passed_over
     for argument in (os.fspath(argument) for argument in arguments):
         try:
-            found = list(_expand(argument, videos))
+            found = (pipes and _drained(argument)) or list(_expand(argument, videos, passed_over))
         except InputError as error:
             place = argument if error.source == files.at(argument).location else error.source
             raise UsageError(f"{place}: {error.cause}") from error
         if not found and not may_be_empty:
-            raise UsageError(f"{argument}: there are no images {'or videos ' * videos}there")
+            rest = f" ({passed_over})" if passed_over else ""
+            raise UsageError(f"{argument}: there are no images {'or videos ' * videos}there{rest}")
         inputs += found
     return inputs
 
 
-def _expand(argument: str, videos: bool) -> Iterator[Input]:
+def _expand(argument: str, videos: bool, passed_over: PassedOver) -> Iterator[Input]:
     if argument == "-":
         yield Input("-", Piped(sys.stdin.buffer.read()))
-    elif argument.startswith("@") and not os.path.lexists(argument):
+    elif lists_in([argument]):
         for line in lists.read_lines(argument[1:], comments=False):
             path = line if os.path.lexists(line) else line.strip('"')
             if os.path.lexists(path) or not path.startswith("#"):
-                yield from _expand_path(path, videos)
+                yield from _expand_path(path, videos, passed_over)
     else:
-        yield from _expand_path(argument, videos)
+        yield from _expand_path(argument, videos, passed_over)
 
 
-def _expand_path(path: str, videos: bool) -> Iterator[Input]:
+def _expand_path(path: str, videos: bool, passed_over: PassedOver) -> Iterator[Input]:
     if not path or "\0" in path:
         raise UsageError(f"{path!r} is not a path")
     if "://" in path and not files.is_remote(path):
         raise UsageError(f"{path}: only local paths and s3:// can be read; download it first")
     if files.is_remote(path) or os.path.lexists(path) or not _WILDCARD.search(path):
-        yield from _walk(path, videos)
+        yield from _walk(path, videos, passed_over)
         return
     matches = glob.glob(path, recursive=True)  # noqa: PTH207 (Path.glob takes no absolute pattern)
     if not matches:
         raise UsageError(f"{path}: no such file, and nothing matches it as a pattern")
     # `**` matches a folder as well as what is in it.
-    found = {each.name: each for match in matches for each in _walk_match(match, videos)}
+    found = {each.name: each for match in matches for each in _walk_match(match, videos, passed_over)}
     yield from (found[name] for name in sorted(found))
 
 
-def _walk_match(match: str, videos: bool) -> Iterable[Input]:
+def _walk_match(match: str, videos: bool, passed_over: PassedOver) -> Iterable[Input]:
     if Path(match).is_dir():
-        return _walk(match, videos)
-    file = files.at(match)
-    return [Input(match, file)] if _is_wanted(match, file, videos) else []
+        return _walk(match, videos, passed_over)
+    return _wanted([Input(match, files.at(match))], videos, passed_over)
 
 
-def _walk(path: str, videos: bool) -> Iterator[Input]:
-    for name, file in files.walk(path):
+def _walk(path: str, videos: bool, passed_over: PassedOver) -> Iterator[Input]:
+    found = []
+    for name, file in files.walk(path, passed_over.add_hidden):
         if not name:
             yield Input(path, file)
-        elif _is_wanted(name, file, videos):
+        else:
             joined = name if path == "." else posixpath.join(path, name)
-            yield Input(file.location if isinstance(file, files.RemoteFile) else joined, file)
+            found.append(Input(file.location if isinstance(file, files.RemoteFile) else joined, file))
+    yield from _wanted(found, videos, passed_over)
 
 
-def _is_wanted(name: str, file: File, videos: bool) -> bool:
-    name = name.lower()
-    if name.endswith(VIDEO_SUFFIXES):
-        return videos
-    if name.endswith(IMAGE_SUFFIXES):
-        return True
-    return not name.endswith(_OTHER_SUFFIXES) and isinstance(file, LocalFile) and _starts_like_image(file)
+def _wanted(found: list[Input], videos: bool, passed_over: PassedOver) -> Iterator[Input]:
+    known = (*IMAGE_SUFFIXES, *VIDEO_SUFFIXES, *_OTHER_SUFFIXES)
+    unknown = [each.file for each in found if not each.name.lower().endswith(known)]
+    threads = _REQUESTS_AT_ONCE if unknown and isinstance(unknown[0], files.RemoteFile) else 1
+    images = set(compress(unknown, map_in_order(_starts_like_image, unknown, threads)))
+    for each in found:
+        if each.name.lower().endswith(IMAGE_SUFFIXES) or each.file in images or (videos and each.is_video):
+            yield each
+        else:
+            passed_over.add(each.file.location)
 
 
-def _starts_like_image(file: LocalFile) -> bool:
-    path = Path(file.location)
+def _starts_like_image(file: File) -> bool:
     try:
-        if not path.is_file():
-            return False
-        with path.open("rb") as stream:
-            return bool(_IMAGE_START.match(stream.read(12)))
-    except OSError:
+        return bool(_IMAGE_START.match(files.head(file, _START_BYTES)))
+    except InputError as error:
+        if error.is_outage:
+            raise
         return False

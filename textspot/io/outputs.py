@@ -1,6 +1,7 @@
 """Where outputs go: checked before the work, and named so that none replaces another."""
 
 import os
+import posixpath
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -8,14 +9,14 @@ from pathlib import Path, PurePath
 
 from textspot.errors import UsageError
 from textspot.io.atomic import is_device
-from textspot.io.files import Location
+from textspot.io.files import Location, is_remote
 
 
 class Stems:
     """Gives each input its own file stem: its name, else with its folder's name, else with a number."""
 
-    def __init__(self) -> None:
-        self._uses: dict[str, int] = {}
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self._uses = {stem.casefold(): 1 for stem in taken}
 
     def claim(self, source: str, page: int | None = None) -> str:
         path = PurePath("stdin" if source == "-" else source or "image")
@@ -34,14 +35,28 @@ class Stems:
 def check_apart(
     inputs: Iterable[str], *, files: Sequence[Location | None] = (), folders: Sequence[Location | None] = ()
 ) -> None:
-    """Refuse outputs that could replace an input: one of `files` is one, or one of `folders` holds one."""
+    """Refuse `files` that are an input or its zip, and `folders` that hold an input."""
     targets = {Path(path).resolve(): path for path in (*files, *folders) if path and os.path.lexists(path)}
-    for location in inputs if targets else ():
+    objects = [os.fspath(path) for path in files if path and is_remote(path)]
+    for location in inputs if targets or objects else ():
         given = Path(location)
-        real = given.resolve()
-        for place in {real, real.parent, given.parent.resolve()} & targets.keys():
-            if place == real or targets[place] in folders:
-                raise UsageError(f"{targets[place]}: writing there could replace the input {given.name}")
+        if is_remote(location):
+            clashes: list[Location] = [url for url in objects if _is_or_zips(url, location)]
+        else:
+            real = given.resolve()
+            clashes = [
+                path
+                for place, path in targets.items()
+                if _is_or_zips(str(place), str(real))
+                or (path in folders and place in (real.parent, given.parent.resolve()))
+            ]
+        if clashes:
+            raise UsageError(f"{clashes[0]}: writing there could replace the input {given.name}")
+
+
+def _is_or_zips(output: str, location: str) -> bool:
+    output, location = posixpath.normpath(output), posixpath.normpath(location)
+    return output == location or (output.lower().endswith(".zip") and location.startswith(f"{output}/"))
 
 
 def check_writable(path: Location) -> None:
