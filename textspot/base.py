@@ -56,6 +56,8 @@ class ImageReader(ABC):
         if scene.page:
             name = scene.source or "the image"
             warnings.warn(f"{name} has several pages; `read_pages` reads them all", stacklevel=2)
+        if scene.frames > 1:
+            warn_of_unread_frames(scene.source or "the image", scene.to_record())
         return scene
 
     __call__ = read
