@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
+from textspot import Line, geometry, video
 from textspot.io import files
 from textspot.io.typeface import dejavu
 from textspot.video import changes
@@ -97,6 +98,14 @@ def test_black_text_on_nothing_is_visible(tmp_path):
     assert distance(first_frame(tmp_path / "v.png")[..., 0], 255 - alpha) < 1
 
 
+def test_an_encoder_that_refines_a_still_picture_changes_nothing(tmp_path):
+    texture = cv2.GaussianBlur(np.random.default_rng(0).normal(0, 40, (96, 256, 3)), (0, 0), 1.5)
+    picture = (caption("Still", ground="grey") + texture).clip(0, 255).astype(np.uint8)
+    path = write(tmp_path / "v.mp4", [picture] * 20, options={"crf": "23", "preset": "veryfast"})
+    first, *later = (changes.thumbnail(frame.rgb()) for frame in frames(files.at(path)))
+    assert not any(changes.has_changed(first, each) for each in later)
+
+
 @pytest.mark.parametrize("noise", [0, 3])
 @pytest.mark.parametrize(
     ("ink", "ground"), [((28, 28, 28), (20, 20, 20)), ((0, 130, 0), (255, 0, 0)), ("white", "black")]
@@ -110,3 +119,19 @@ def test_a_change_of_text_is_told_from_noise(ink, ground, noise):
 
     assert changes.has_changed(seen("Gate 1"), seen("Gate 7"))
     assert not changes.has_changed(seen("Gate 1"), seen("Gate 1"))
+
+
+@pytest.mark.parametrize(("ink", "ground"), [((28, 28, 28), (20, 20, 20)), ((0, 130, 0), (255, 0, 0))])
+def test_dim_text_and_text_of_another_hue_are_read_again_when_they_change(tmp_path, ink, ground):
+    texts = ["GARDEN", "MARKET", "STATION"]
+    pictures = [caption(text, ink=ink, ground=ground) for text in texts]
+
+    class Matcher:
+        def read_lines(self, rgb):
+            text = texts[np.argmin([cv2.norm(rgb, picture) for picture in pictures])]
+            return [Line(text=text, polygon=geometry.upright_box(20, 30, 120, 60))]
+
+    path = write(tmp_path / "v.mp4", np.repeat(pictures, 10, axis=0))
+    assert [(track.text, round(track.start)) for track in video.read(path, Matcher())] == [
+        *zip(texts, range(3), strict=True)
+    ]

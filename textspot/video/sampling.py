@@ -20,6 +20,8 @@ RATE = 5.0
 # The first sample in each period of this many seconds is read even if nothing changed. Segments start on a
 # period, which is what makes their samples the same as those of one pass.
 PERIOD = 10
+# Just after a change the encoder has not caught up, and noise can hide dim text, so one look is too few.
+_LOOKS = 3
 _MOST_SEGMENTS = 10_000
 # With fewer bytes than this to a segment, many may hold no frame, and counting the frames is quick.
 _SPARSE_BYTES, _LEAST_FRAMES = 2**18, 50
@@ -141,7 +143,7 @@ def samples_until_fault(
 
 
 def _choose(every_frame: Iterator[Frame], rate: float) -> Iterator[_Chosen]:
-    last_read, last_period = np.zeros(0), None
+    last_read, last_period, looks = np.zeros(0), None, 0
     for frame in every_frame:
         # A millisecond's grace, for containers that round their times.
         is_due = math.ceil((frame.start - 1e-3) * rate) < math.ceil((frame.end - 1e-3) * rate)
@@ -149,8 +151,10 @@ def _choose(every_frame: Iterator[Frame], rate: float) -> Iterator[_Chosen]:
             continue
         rgb, period = frame.rgb(), frame.start // PERIOD
         thumbnail = changes.thumbnail(rgb)
-        if period == last_period and not changes.has_changed(last_read, thumbnail):
+        if period != last_period or changes.has_changed(last_read, thumbnail):
+            looks = 0
+        elif looks >= _LOOKS or changes.is_same(last_read, thumbnail):
             yield _Chosen(frame.start, frame.end, None)
-        else:
-            last_read, last_period = thumbnail, period
-            yield _Chosen(frame.start, frame.end, rgb)
+            continue
+        last_read, last_period, looks = thumbnail, period, looks + 1
+        yield _Chosen(frame.start, frame.end, rgb)
