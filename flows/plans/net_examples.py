@@ -1,18 +1,18 @@
 """What the plans of both networks share: the alphabet, the backgrounds and the rendering steps."""
 
 import string
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from importlib.util import find_spec
 
 import numpy as np
 
+from textspot.alphabet import ALPHABET, shapes_of
 from textspot.datasets.labels import Sample
-from textspot.datasets.synthetic.text_sampler import LATIN
 from textspot.errors import UsageError
 from textspot.flows.plans.request import Request
 from textspot.nets.encoding import SPECIAL_CLASSES
 from textspot.nets.training import tiles
-from textspot.nets.training.patches import plain_text
 from textspot.stages import Arrays
 from textspot.tasks.step import Step
 
@@ -40,23 +40,18 @@ def step_count(request: Request, continuing: bool) -> int:
 def alphabet_for(request: Request) -> str:
     """The option; or else what the starting reader knows, and whatever the labels and words use."""
     if request.alphabet:
-        characters = plain_text(request.alphabet)
+        characters = unicodedata.normalize("NFC", "".join(request.alphabet.split()))
     else:
         start = starting_weights(request, "net_reader")
         if start is not None:
             characters = "".join(map(chr, start["alphabet"]))
         else:
-            characters = string.digits + string.punctuation if request.words else LATIN
-        samples = request.samples("scenes", "words", "characters")
-        used = {
-            char
-            for sample in samples
-            for label in sample.labels
-            if not label.ignore
-            for char in plain_text(label.text)
-        }
-        listed = plain_text(" ".join(request.words))
-        characters += "".join(sorted(used | set(listed.upper()) | set(listed.lower())))
+            characters = string.digits + string.punctuation if request.words else ALPHABET
+        samples = request.samples("scenes", "lines", "words", "characters")
+        listed = " ".join(request.words)
+        texts = [label.text for sample in samples for label in sample.labels if not label.ignore]
+        used = set(unicodedata.normalize("NFC", " ".join([*texts, listed.upper(), listed.lower()])))
+        characters += "".join(sorted(char for char in used if shapes_of(char, characters) not in characters))
     return "".join(char for char in dict.fromkeys(characters) if char not in SPECIAL_CLASSES)
 
 
@@ -75,7 +70,7 @@ def rendering(
     total: int,
     per_step: int,
 ) -> list[Step]:
-    photos = request.samples("no-text", "scenes", "lines")
+    photos = request.samples("no-text", "scenes")
     backgrounds = [
         Step("grounds", tiles.blank_photos, {"samples": batch}, {"photos": ("photo", "y", "x", "channel")})
         for batch in bounded_batches(photos, _MAX_BACKGROUNDS, _BACKGROUNDS_PER_STEP, request.seed)
@@ -93,6 +88,7 @@ def rendering(
                 "count": min(per_step, total - start),
             },
             dimensions,
+            version=2,
         )
         for start in range(0, total, per_step)
     ]

@@ -1,11 +1,33 @@
 """One module per label format. Each has `read(tree)`, which gives the entries that it recognises there."""
 
-from textspot.datasets.formats import chars74k, labelme, masks, records, rows, tagset, word_lists
+from dataclasses import replace
+
+from textspot.datasets.formats import (
+    chars74k,
+    funsd,
+    labelme,
+    masks,
+    polygons,
+    records,
+    rows,
+    tagset,
+    word_lists,
+)
 from textspot.datasets.formats.tree import Entry, Role, Tree
+from textspot.datasets.habits import are_lines
 from textspot.errors import InputError, UsageError
 from textspot.io.files import Location
 
-READERS = (rows.read, word_lists.read, tagset.read, labelme.read, records.read, chars74k.read)
+READERS = (
+    polygons.read,
+    rows.read,
+    word_lists.read,
+    tagset.read,
+    labelme.read,
+    funsd.read,
+    records.read,
+    chars74k.read,
+)
 # Labels or results in one image. Scoring compares every pair of them.
 MAX_LABELS = 3000
 
@@ -21,6 +43,9 @@ def read_entries(location: Location, role: Role) -> tuple[Tree, list[Entry]]:
     for entry in entries:
         if len(entry.labels) > MAX_LABELS:
             raise InputError(entry.origin.location, f"{entry.name} has more than {MAX_LABELS} labels")
+    placed = [label for entry in entries if entry.kind == "scenes" for label in entry.labels]
+    if role != "results" and are_lines(placed):
+        entries = [replace(entry, kind="lines") if entry.kind == "scenes" else entry for entry in entries]
     examples = {entry.kind: entry.origin for entry in entries if entry.labels}
     if len(examples) > 1:
         kinds = " and ".join(f"{kind} ({origin.location})" for kind, origin in examples.items())

@@ -81,7 +81,15 @@ class Tree:
         if is_image(path) and (self.name_of(direct) in self.listing or exists(direct)):
             return self.listing.get(self.name_of(direct), direct)
         namesakes = next(filter(None, map(self._images.get, _clues(direct.location))), [])
-        ranks = [_kinship(direct.location, image.location) for image in namesakes]
+        # `rec_gt_train.txt` lists the images in `train/`.
+        hints = re.split(r"[\W_]", posixpath.basename(label_file.location))
+        ranks = [
+            (
+                *_kinship(direct.location, image.location),
+                posixpath.basename(posixpath.dirname(image.location)) in hints,
+            )
+            for image in namesakes
+        ]
         best = max(ranks, default=None)
         nearest = [image for image, rank in zip(namesakes, ranks, strict=True) if rank == best]
         if len(nearest) > 1:

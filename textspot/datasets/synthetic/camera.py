@@ -1,4 +1,4 @@
-"""What a camera does to a rendered picture."""
+"""What a camera or a scanner does to a rendered picture."""
 
 import cv2
 import numpy as np
@@ -25,3 +25,24 @@ def photograph(rng: Generator, image: np.ndarray) -> np.ndarray:
     seen = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.3, 1.1)) * light[..., None]
     seen += rng.standard_normal((height, width, 1), np.float32) * log_uniform(rng, 0.5, 5)
     return compress(rng, np.clip(seen, 0, 255).astype(np.uint8))
+
+
+def scan(rng: Generator, image: np.ndarray, em: float) -> np.ndarray:
+    """Print on paper and its scan: ink that spreads or fades, a thermal head's dead dots, a fax's two tones."""
+    height, width = image.shape[:2]
+    paper = float(image[0, 0, 0])
+    ink = 1 - cv2.cvtColor(image, cv2.COLOR_RGB2GRAY).astype(np.float32) / paper
+    ink = cv2.GaussianBlur(ink, (0, 0), 0.25 + em * rng.uniform(0, 0.03))
+    roughness = min(em / 20, 1)
+    grain = smooth_noise(rng, width, height, rng.uniform(1, 2.5)) * rng.uniform(0, 0.2) * roughness
+    if em > 11 and rng.random() < 0.55:
+        ink = (ink * (1 + grain) - rng.uniform(0.2, 0.42)) * log_uniform(rng, 2, 12) + 0.4
+    else:
+        ink = ink * (1 + grain) * rng.uniform(0.5, 1.5)
+    ink = ink.clip(0, 1) * (1 - smooth_noise(rng, width, height, 5 * em) * rng.uniform(0, 0.2)).clip(0.4, 1)
+    if rng.random() < 0.3:
+        ink[:, rng.random(width) < 0.05 * roughness] *= rng.uniform(0, 0.6)
+    if rng.random() < 0.3:
+        ink[rng.random(ink.shape) < log_uniform(rng, 1e-4, 3e-3)] = 0.8
+    seen = cv2.cvtColor((paper * (1 - ink)).astype(np.uint8), cv2.COLOR_GRAY2RGB)
+    return compress(rng, seen) if rng.random() < 0.6 else seen

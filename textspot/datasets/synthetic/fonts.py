@@ -18,7 +18,18 @@ BUNDLED = Path(matplotlib.get_data_path(), "fonts", "ttf")
 
 _SUFFIXES = {".ttf", ".otf", ".ttc"}
 # Families whose letters are ornaments, keys or formula symbols, though they are named like letters.
-_NOT_LETTERS = ("math", "initials", "keyboard", "symbol", "emoji", "last resort", "cmex", "cmsy", "cmmi")
+_NOT_LETTERS = (
+    "math",
+    "initials",
+    "keyboard",
+    "symbol",
+    "emoji",
+    "last resort",
+    "cmex",
+    "cmsy",
+    "cmmi",
+    "dseg",
+)
 _CACHED_SIZES = 60
 _PROOF_SIZE = 40
 
@@ -81,6 +92,11 @@ def can_draw(font: Font, text: str) -> bool:
     return has_characters(font, text) and text == {"upper": text.upper(), "lower": text.lower()}.get(
         only_case, text
     )
+
+
+@cache
+def is_monospaced(font: Font) -> bool:
+    return has_characters(font, "iW") and len({shape(font, c, _PROOF_SIZE).advance for c in "iW"}) == 1
 
 
 @lru_cache(maxsize=200_000)

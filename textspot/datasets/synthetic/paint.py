@@ -46,6 +46,11 @@ def random_finish(rng: Generator, behind: np.ndarray, effects: float = 0.3) -> F
     return Finish(colour, (tone, tone, tone), pick(rng, _EFFECTS) if rng.random() < effects else None)
 
 
+def caption_finish(rng: Generator) -> Finish:
+    """Light letters with a heavy dark edge, which need no sign behind them."""
+    return Finish(pick(rng, ((255, 255, 255), (255, 255, 255), (255, 230, 40))), (0, 0, 0), "caption")
+
+
 def project(sheet: np.ndarray, transform: np.ndarray, window: Window, interpolation: int) -> np.ndarray:
     """Warp a sheet into a window of the image."""
     rows, columns = window
@@ -102,7 +107,7 @@ def blend(image: np.ndarray, top: np.ndarray | Colour, cover: np.ndarray) -> Non
 
 def _apply(rng: Generator, image: np.ndarray, cover: np.ndarray, em: float, finish: Finish) -> None:
     height, width = cover.shape
-    effect = finish.effect if em >= 14 else None
+    effect = finish.effect if em >= 14 or finish.effect == "caption" else None
     offset = rng.uniform(-0.07, 0.07, 2) * em
     rim = 2 * max(round(em * rng.uniform(0.02, 0.05)), 1) + 1
 
@@ -113,6 +118,11 @@ def _apply(rng: Generator, image: np.ndarray, cover: np.ndarray, em: float, fini
         blend(image, (0, 0, 0), cv2.blur(moved(1.3), (rim, rim)) * np.float32(rng.uniform(0.4, 0.9)))
     elif effect == "solid":
         blend(image, finish.trim, np.maximum(moved(0.6), moved(1.2)))
+    elif effect == "caption":
+        edge = cv2.getStructuringElement(
+            cv2.MORPH_ELLIPSE, (2 * max(round(em * rng.uniform(0.03, 0.09)), 1) + 1,) * 2
+        )
+        blend(image, finish.trim, cv2.dilate(cover, edge))
     elif effect in ("outline", "hollow"):
         grown = cv2.dilate(cover, np.ones((rim, rim), np.uint8))
         if effect == "hollow":

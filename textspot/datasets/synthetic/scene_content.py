@@ -7,15 +7,20 @@ import numpy as np
 from numpy.random import Generator
 
 from textspot.datasets.synthetic.assets import Assets, Phrase
+from textspot.datasets.synthetic.displays import dot_matrix, seven_segment
 from textspot.datasets.synthetic.fonts import can_draw
 from textspot.datasets.synthetic.sampling import integer, log_uniform, pick
-from textspot.datasets.synthetic.text_sampler import with_other_digits
+from textspot.datasets.synthetic.text_sampler import filled, with_other_digits
 from textspot.datasets.synthetic.typeset import (
     Setting,
+    caption_setting,
+    display_setting,
     plate_setting,
     random_setting,
     stacked_setting,
 )
+
+_DATES = ("99.99.99", "99/99/99", "99.99.9999", "99:99", "99-99-99", "A99999")
 
 
 @dataclass(frozen=True)
@@ -38,12 +43,55 @@ class SceneStyle:
     # The shares of blocks that are paragraphs, and that are each of a lone character, a plate and a column.
     paragraphs: float = 0.12
     oddities: float = 0.0
+    # The shares of blocks that follow an arc, that are captions, and that are on a display.
+    curved: float = 0.0
+    captions: float = 0.0
+    displays: float = 0.0
+
+
+def on_display(rng: Generator, assets: Assets) -> tuple[Phrase, Setting]:
+    if rng.random() < 0.5 and (phrase := assets.meter_phrase(rng)):
+        return phrase, display_setting(rng, seven_segment(rng))
+    tokens, font = assets.phrase(
+        rng, integer(rng, 1, 3), None, "english", pick(rng, ("upper", "upper", None)), "mono"
+    )
+    if (
+        rng.random() < 0.4
+        and assets.can_spell(date := filled(rng, pick(rng, _DATES)))
+        and can_draw(font, date)
+    ):
+        tokens = [tokens[0][:4], date]
+    return (tokens, font), display_setting(rng, dot_matrix(rng, font, "".join(tokens)))
+
+
+def can_stand(text: str) -> bool:
+    """Whether letters are stacked so. Digits one above another are a table's column."""
+    return len(text) > 2 and text.isalpha() and text == text.upper()
 
 
 def block_lines(
-    rng: Generator, assets: Assets, style: SceneStyle, em: float, length: float, depth: float
+    rng: Generator,
+    assets: Assets,
+    style: SceneStyle,
+    em: float,
+    length: float,
+    depth: float,
+    is_caption: bool,
 ) -> Iterator[tuple[Phrase, Setting, float]]:
     """Each line's text, setting and relative size, to suit a space of `length` by `depth` ems."""
+    last_font = None
+    if is_caption:
+        setting = caption_setting(rng)
+        for _ in range(min(integer(rng, 1, 3), int(depth / 1.3) or 1)):
+            count = min(integer(rng, 2, 5), int(length / 2.5) or 1)
+            tokens, last_font = assets.phrase(
+                rng, count, last_font, "english", pick(rng, ("upper", "upper", "lower"))
+            )
+            yield (tokens, last_font), setting, 1.0
+        return
+    if style.displays and rng.random() < style.displays:
+        yield *on_display(rng, assets), 1.0
+        return
     oddity = rng.random() / style.oddities if style.oddities else np.inf
     if oddity < 1 and (phrase := assets.lone_phrase(rng)):
         yield phrase, random_setting(rng), 1.0
@@ -59,12 +107,12 @@ def block_lines(
     )
     token_limit = min(7 if paragraph else 4, int(length / 3.5) or 1)
     foreign = rng.random() < style.foreign and assets.foreign_phrase(rng)
-    if 2 < oddity < (5 if foreign else 2.3):
-        tokens, font = foreign or assets.phrase(rng, 1)
-        if len(tokens[0]) > 2 and tokens[0] == tokens[0].upper():
+    if 2 < oddity < (5 if foreign else 2.6):
+        tokens, font = foreign or assets.phrase(rng, 1, case="upper")
+        if can_stand(tokens[0]):
             yield (tokens, font), stacked_setting(rng), 1.0
             return
-    setting, scale, last_font = random_setting(rng), 1.0, None
+    setting, scale = random_setting(rng), 1.0
     if paragraph and rng.random() < 0.35:
         # A table: like characters stand in columns, which must not be taken for lines.
         tokens, font = assets.phrase(rng, integer(rng, 1, min(token_limit, 4)))
@@ -72,9 +120,7 @@ def block_lines(
             row = with_other_digits(rng, tokens)
             yield (
                 (
-                    row
-                    if can_draw(font, "".join(row)) and set("".join(row)) <= set(assets.alphabet)
-                    else tokens,
+                    row if can_draw(font, "".join(row)) and assets.can_spell("".join(row)) else tokens,
                     font,
                 ),
                 setting,

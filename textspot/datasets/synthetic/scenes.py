@@ -14,12 +14,14 @@ from textspot.datasets.synthetic.sampling import integer, log_uniform, pick
 from textspot.datasets.synthetic.scene_content import SceneStyle, block_lines
 from textspot.datasets.synthetic.typeset import (
     Lettering,
+    bent,
     set_line,
     shift,
 )
 from textspot.scene import Char, as_polygon
 
-_LONE_MARKS = "&@#%$£€¥?"
+# Alone, these mean something. Other marks may be found or not.
+_LONE_MARKS = "&@#%$£€¥?-–—+=/"
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class _Block:
     lines: list[tuple[Lettering, np.ndarray]]
     outline: np.ndarray
     stacked: bool
+    is_caption: bool
 
 
 def render_scene(
@@ -58,7 +61,7 @@ def render_scene(
     for em in sorted(sizes, reverse=True):
         block = _compose(rng, assets, style, em, max(width, height) / em, min(width, height) / em)
         if placed := _place(rng, block, style, em, (width, height), taken):
-            _paint_block(rng, image, char_map, labels, block, style, assets.alphabet, *placed)
+            _paint_block(rng, image, char_map, labels, block, style, assets, *placed)
     return RenderedScene(
         camera.photograph(rng, image) if style.photographed else image, tuple(labels), char_map
     )
@@ -69,9 +72,13 @@ def _compose(
 ) -> _Block:
     align, leading = pick(rng, (0, 0, 0.5, 0.5, 1)), log_uniform(rng, 0.06, 0.7)
     lines, bottom = [], 0.0
-    for (tokens, font), setting, scale in block_lines(rng, assets, style, em, length, depth):
+    is_caption = style.captions > 0 and rng.random() < style.captions
+    is_curved = style.curved > 0 and rng.random() < style.curved
+    for (tokens, font), setting, scale in block_lines(rng, assets, style, em, length, depth, is_caption):
         tokens[0] = tokens[0][: max(round(2 * length), 1)]
         line = set_line(rng, tokens, font, em * scale, setting)
+        if is_curved and len(lines) < 2 and len(line.boxes) > 3 and not (setting.stacked or setting.arch):
+            line = bent(line, pick(rng, (1, 1, -1)) * rng.uniform(0.6, 3.6))
         corners = line.corners(shift(0, 0, scale)).reshape(-1, 2)
         (left, top), (right, end) = corners.min(0), corners.max(0)
         lines.append((line, shift(-left - align * (right - left), bottom - top, scale)))
@@ -79,7 +86,10 @@ def _compose(
     points = np.concatenate([line.corners(transform) for line, transform in lines]).reshape(-1, 2)
     margin = np.array([log_uniform(rng, 0.1, 1.2), log_uniform(rng, 0.1, 0.9)]) * min(depth / 4, 1)
     return _Block(
-        lines, geometry.upright_box(*(points.min(0) - margin), *(points.max(0) + margin)), setting.stacked
+        lines,
+        geometry.upright_box(*(points.min(0) - margin), *(points.max(0) + margin)),
+        setting.stacked,
+        is_caption,
     )
 
 
@@ -123,7 +133,7 @@ def _paint_block(
     labels: list[Label],
     block: _Block,
     style: SceneStyle,
-    alphabet: str,
+    assets: Assets,
     transform: np.ndarray,
     em: float,
 ) -> None:
@@ -131,19 +141,21 @@ def _paint_block(
     window = paint.window_round(outline, 0, image)
     assert window, "a placed block lies inside the image"
     behind = image[window]
-    if rng.random() < (0.85 if cv2.meanStdDev(behind)[1].mean() > 30 else 0.3):
+    if not block.is_caption and rng.random() < (0.85 if cv2.meanStdDev(behind)[1].mean() > 30 else 0.3):
         behind = _paint_panel(rng, behind, outline - [window[1].start, window[0].start], em)
-    finish = paint.random_finish(rng, behind, style.effects)
+    finish = (
+        paint.caption_finish(rng) if block.is_caption else paint.random_finish(rng, behind, style.effects)
+    )
     count = sum(len(label.chars) for label in labels)
     for line, to_block in block.lines:
-        if rng.random() < 0.15:
+        if rng.random() < 0.15 and not block.is_caption:
             finish = paint.random_finish(rng, behind, style.effects)
         to_image = transform @ to_block
         if painted := paint.paint_line(rng, image, line, to_image, em * to_block[0, 0], finish):
             touched, cover = painted
             owners = paint.project(line.owners, to_image @ line.to_ems, touched, cv2.INTER_NEAREST)
             np.copyto(char_map[touched], owners.astype(np.int16) + count, where=(cover > 0.5) & (owners > 0))
-            labels += _word_labels(line, to_image, alphabet)
+            labels += _word_labels(line, to_image, assets)
             count += len(line.boxes)
 
 
@@ -165,16 +177,18 @@ def _paint_panel(rng: Generator, image: np.ndarray, outline: np.ndarray, em: flo
     return surface
 
 
-def _word_labels(line: Lettering, transform: np.ndarray, alphabet: str) -> list[Label]:
-    corners = line.corners(transform)
+def _word_labels(line: Lettering, transform: np.ndarray, assets: Assets) -> list[Label]:
+    corners, cells = line.corners(transform), line.corners(transform, of_cells=True)
     labels, start = [], 0
-    for text in line.tokens:
-        quads = corners[start : start + len(text)]
-        start += len(text)
+    for number, text in enumerate(line.tokens):
+        own = slice(start, start := start + len(text))
         chars = tuple(
-            Char(text=char, polygon=as_polygon(quad)) for char, quad in zip(text, quads, strict=True)
+            Char(text=char, polygon=as_polygon(quad)) for char, quad in zip(text, corners[own], strict=True)
         )
-        box = geometry.enclose(quads, geometry.direction(quads.sum(0)))
-        stray = not any(char.isalnum() or char in _LONE_MARKS for char in text)
-        labels.append(Label(as_polygon(box), text if set(text) <= set(alphabet) else "", stray, chars))
+        if line.outlines:
+            polygon = cv2.perspectiveTransform(line.outlines[number][None], transform @ line.to_ems)[0]
+        else:
+            polygon = geometry.enclose(cells[own], geometry.direction(cells[own].sum(0)))
+        stray = not any(char.isalnum() or (char in _LONE_MARKS and len(line.tokens) > 1) for char in text)
+        labels.append(Label(as_polygon(polygon), text if assets.can_spell(text) else "", stray, chars))
     return labels

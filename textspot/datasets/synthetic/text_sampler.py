@@ -1,23 +1,23 @@
 """What rendered text says: words, names, prices, times, codes and licence plates."""
 
 import string
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
 
-import numpy as np
 from numpy.random import Generator
-from spellchecker import SpellChecker
 
+from textspot.alphabet import ACCENTED, shapes_of
+from textspot.datasets.synthetic.languages import in_capitals, word_of
 from textspot.datasets.synthetic.sampling import integer, pick
 
-_ACCENTED = "àáâãäåæçèéêëìíîïñòóôõöøùúûüýÿœ"
-LATIN = string.digits + string.ascii_letters + string.punctuation
-LATIN += _ACCENTED + _ACCENTED.upper() + "ß£€¥¢°©®™¿¡«»"
+WESTERN = string.digits + string.ascii_letters + string.punctuation
+WESTERN += ACCENTED["western"] + ACCENTED["western"][:-1].upper() + "£€¥¢°©®™¿¡«»"
 
-# 9 is a digit, A a capital, a a small letter, X a capital or digit, $ a currency sign, w a word.
+# 9 is a digit, A a capital, a a small letter, X a capital or digit, $ a currency sign, w a word,
+# n a digit but 0, and S and s a letter or digit of a serial number.
 _FORMS = {
     "numbers": "9 9 99 99 99 999 999 9999 9999 99999 999999 9999999 999999999 9,999 99,999 9.9 99.9 9.999,99 "
-    "9% 99% -99% 9.9% 99°C -9° #999 No.99 9/9 99/9 99-99 9st 9nd 99th 9rd 9x9 99+ (99) 9=9 <99 >9 999,999",
+    "9% 99% -99% 9.9% 99°C -9° #999 No.99 9/9 99/9 99-99 9st 9nd 99th 9rd 9x9 99+ (99) 9=9 <99 >9 999,999 "
+    "-9.9 -n9.99 +9.99 ±9.9 9×9 n999–n999 §9 №99 -n9 .99 0.999",
     "prices": "$9 $99 $999 $9.99 $9.99 $99.99 $99.99 $999.99 $9,999 $9,999.99 9.99$ 99,99$ 9,99$ 99$ 9.99 "
     "99.99 99p 99¢ $9.99/kg $9,99",
     "times": "9:99 99:99 99:99 99:99:99 9am 9pm 9:99am 99:99pm 9.99pm 99:99-99:99 9am-9pm 99/99/9999 "
@@ -27,49 +27,72 @@ _FORMS = {
     "XXX-XXX XXXX-XXXX AAA-9999 AA99-A9 a9.9.9 AA/999 A&A A.A. A.A.A. AA999AA-9AA/AAA aa99aa Aa9aA9 AA_99 "
     "XXXXXXXX AA99AAA 9AAA999 AA:9999 A9A9A9 99A-999",
     "addresses": "www.w.com www.w.co.uk w.com w.org w@w.com @w #w w.de w_w w/w http://w.net "
-    "w-w w-w w's w's w&w",
+    "w-w w-w w's w's w&w w—w",
+    "identifiers": "w_w w_w_w w_9999.w w_w.w __w__ _w w_99 w.w w() /w/w --w w=9 w[9] w\\w w::w w_w_9",
+    "serials": "SSSSSS SSSSSSSS SSSSSSSSSS SSSSSSSSSS SSSS-SSSS ssssssss ssssssssss SSSSS",
 }
 # A dot parts the groups of a plate.
 _PLATES = (
     "AA99.AAA AAA.9999 AAA.9999 9AAA999 AAA.999 AAA.999 999.AAA AA.999AA AA.999.AA AA-999-AA AAA-9999 "
     "99-AAA-9 "
-    "9AA.9999 9A9.9999 AA.99999 A999.AA A.AA.9999 AA.AA.999 XXXXXXX XXXXXX XXX.XXX XXX.XXXX AA-999AA XXXXX"
+    "9AA.9999 9A9.9999 AA.99999 A999.AA A.AA.9999 AA.AA.999 XXXXXXX XXXXXX XXX.XXX XXX.XXXX AA-999AA XXXXX "
+    "A999AA.99 AA.99.AA.9999 AAA9A99 9999.AAA AA.9999.AA 99.AAA.999 9-AAA-999 AA-99-AA AAA.99A 99-A-9999"
 )
 _FORM_LISTS = [(kind, forms.split()) for kind, forms in _FORMS.items()]
 _CAPITALS_AND_DIGITS = string.ascii_uppercase + string.digits * 2
 _SLOTS = {
     "9": "0001" + string.digits,
+    "n": "123456789",
+    "S": string.ascii_uppercase + string.digits * 2 + "00000OOOOOO111IIIIDQ",
+    "s": string.ascii_lowercase + string.digits * 2 + "0000ooo1111lllli",
     "A": string.ascii_uppercase,
     "X": _CAPITALS_AND_DIGITS,
     "$": "$$$££€€€¥",
 }
 _WRAPPERS = ["{}."] * 6 + ["{},"] * 6 + ["{}:", "{}!", "{}?"] * 3 + ["({})", '"{}"', "'{}'"] * 2
 _WRAPPERS += ["{};", "{}...", "[{}]", "({}", "{})", "{}*", "-{}", "{}-", "{}®", "©{}", "¿{}?", "¡{}!", "«{}»"]
-_WRAPPERS += ["{}™"]
+_WRAPPERS += ["{}™", "“{}”", "“{}", "{}”", "{}.”", "‘{}’", "„{}“", "{}—"]
+# What a table's column holds. A tilde is a space.
+_COLUMNS = (
+    "9 9 9 9 9 n9 n9 n99 n99 n999 A 9.99 n9.99 n9.99 n99.99 n,999.99 n9,99 $n9.99 $~n9.99 n9.99~$ 9.9 n9% w w "
+    "-n9.99 -~n9.99 -~n,999.99 -~n99.99 +~n9.99 -9.9 -n~°C (n9.99) n9.99- 99/99/9999 99:99 9~x~9.99 :~n9.99 - SSSSSSSS"
+)
+_READINGS = (
+    "9 n9 n99 n999 n999 9999 9.9 n9.9 n9.9 n9.99 n9.99 n99.9 9.999 99:99 n:99 -n9.9 -n 99999.9 99:99:99"
+)
 # Short words and marks, which decide whether the spaces of a line are read right.
 _JOINERS = (
-    "a a a I I I & & - - - - / + = : < > % $ £ € x of of to to in in is is it it at on on or by be as an "
+    "a a a I I I & & - - - - / / / – – — | * + = : < > % $ £ € x of of to to in in is is it it at on on or by be as an "
     "no we if up do my me am us so the the and and for all 1 1 2 3 4 5 6 7 8 9 0"
 )
 _PICTOGRAMS = [(0x2190, 0x21D9), (0x25A0, 0x25C8), (0x2600, 0x263E), (0x2654, 0x26A1), (0x2701, 0x274B)]
-_ACCENTED_LANGUAGES = ("fr", "de", "es", "pt", "it")
-# The first and last code point of scripts that a Latin reader meets but cannot read.
+# The first and last code point of scripts that the reader meets but cannot read.
 _OTHER_SCRIPTS = [(0xAC00, 0xD7A3), (0x3041, 0x30F6), (0x05D0, 0x05EA), (0xFE8D, 0xFEF4), (0x0E01, 0x0E2E)]
+_OTHER_SCRIPTS += [(0x0905, 0x0939), (0x0C12, 0x0C28), (0x10D0, 0x10F0), (0x0561, 0x0586)]
 
 
-def token(rng: Generator, alphabet: str, words: Sequence[str], case: str, joiners: float = 0.0) -> str:
+def token(
+    rng: Generator, alphabet: str, words: Sequence[str], language: str, case: str, joiners: float
+) -> str:
     """Some text without spaces, all of it in `alphabet`.
 
     `case` is "upper", "title" or "lower", and `joiners` the probability of a very short word or a lone mark.
     """
+
+    def word() -> str:
+        return pick(rng, words) if words else word_of(rng, language)
+
     for _ in range(20):
         if rng.random() < joiners:
             text = pick(rng, _JOINERS.split())
+            if text.isalpha() and language != "english":
+                text = word()[: len(text)]
             text = text.upper() if case == "upper" else text.capitalize() if rng.random() < 0.15 else text
             text += pick(rng, ".,:") if rng.random() < 0.05 else ""
         else:
-            text = _any_token(rng, alphabet, words, case)
-        if text and all(char in alphabet for char in text):
+            is_plain = language != "english" and rng.random() < 0.9
+            text = _styled(rng, word(), case) if is_plain else _any_token(rng, alphabet, word, case)
+        if text and all(char in alphabet for char in shapes_of(text, alphabet)):
             return text
     return _scramble(rng, alphabet, 1, 8)
 
@@ -91,12 +114,24 @@ def pictogram(rng: Generator) -> str:
 
 
 def plate_groups(rng: Generator) -> list[str]:
-    return "".join(pick(rng, _SLOTS.get(char, char)) for char in pick(rng, _PLATES.split())).split(".")
+    return filled(rng, pick(rng, _PLATES.split())).split(".")
+
+
+def column_kind(rng: Generator) -> str:
+    return pick(rng, _COLUMNS.split())
+
+
+def meter_reading(rng: Generator) -> str:
+    return filled(rng, pick(rng, _READINGS.split()))
+
+
+def filled(rng: Generator, form: str) -> str:
+    return "".join(pick(rng, _SLOTS.get(char, char)) for char in form)
 
 
 def foreign_token(rng: Generator) -> str:
     count = integer(rng, 2, 9)
-    if rng.random() < 0.75:
+    if rng.random() < 0.6:
         # These rows of GB 2312 hold the Chinese characters in everyday use.
         return b"".join(
             bytes((integer(rng, 0xB0, 0xD6), integer(rng, 0xA1, 0xFE))) for _ in range(count)
@@ -105,27 +140,29 @@ def foreign_token(rng: Generator) -> str:
     return "".join(chr(integer(rng, first, last)) for _ in range(count))
 
 
-def _any_token(rng: Generator, alphabet: str, words: Sequence[str], case: str) -> str:
+def _any_token(rng: Generator, alphabet: str, word: Callable[[], str], case: str) -> str:
     kind = rng.random()
-    if kind < 0.22:
-        return _filled_form(rng, words)
-    if kind < 0.25:
-        return pick(rng, alphabet if rng.random() < 0.4 else _CAPITALS_AND_DIGITS)
-    if kind < 0.28:
-        return _scramble(rng, alphabet, 2, 8)
+    if kind < 0.27:
+        return _filled_form(rng, word, case)
+    if kind < 0.3:
+        return pick(rng, alphabet if rng.random() < 0.3 else _CAPITALS_AND_DIGITS)
     if kind < 0.32:
+        return _scramble(rng, alphabet[:94], 2, 8)
+    if kind < 0.37:
         text = _scramble(rng, [char for char in alphabet[:62] if char.isalpha()] or alphabet, 2, 7)
-    elif kind < 0.39:
+    elif kind < 0.45:
         # Halves of two words make a likely name, so that the reader cannot lean on a word list.
-        head, tail = _word(rng, words), _word(rng, words)
-        text = head[: integer(rng, 2, 5)] + tail[-integer(rng, 2, 5) :]
-    elif kind < 0.47 and not words:
-        text = _accented_word(rng)
+        text = word()[: integer(rng, 2, 5)] + word()[-integer(rng, 2, 5) :]
     else:
-        text = _word(rng, words)
-    text = {"upper": str.upper, "title": str.capitalize, "lower": str.lower}[case](text)
-    if case == "lower" and rng.random() < 0.15:
-        text = text.capitalize()
+        text = word()
+    return _styled(rng, text, case)
+
+
+def _styled(rng: Generator, text: str, case: str) -> str:
+    if case == "upper":
+        text = in_capitals(text).replace("I", "İ") if "ğ" in text or "ş" in text else in_capitals(text)
+    else:
+        text = text.capitalize() if case == "title" or rng.random() < 0.15 else text.lower()
     return pick(rng, _WRAPPERS).format(text) if rng.random() < 0.13 else text
 
 
@@ -133,40 +170,21 @@ def _scramble(rng: Generator, characters: Sequence[str], shortest: int, longest:
     return "".join(pick(rng, characters) for _ in range(integer(rng, shortest, longest)))
 
 
-def _filled_form(rng: Generator, words: Sequence[str]) -> str:
+def _filled_form(rng: Generator, word: Callable[[], str], case: str) -> str:
     kind, forms = pick(rng, _FORM_LISTS)
     form = pick(rng, forms)
-    if kind == "addresses":
-        head, *parts = form.replace("www", "\0").split("w")
-        return (head + "".join(_word(rng, words)[:8] + part for part in parts)).replace("\0", "www")
-    slots = _SLOTS | {"a": string.ascii_lowercase} if kind == "codes" else _SLOTS
-    # The A of AM is meant.
-    body, ending = (form[:-2], "AM") if form.endswith("AM") else (form, "")
-    return "".join(pick(rng, slots.get(char, char)) for char in body) + ending
-
-
-def _word(rng: Generator, words: Sequence[str]) -> str:
-    return pick(rng, words) if words else _common_word(rng, "en")
-
-
-def _accented_word(rng: Generator) -> str:
-    if rng.random() < 0.85:
-        return _common_word(rng, pick(rng, _ACCENTED_LANGUAGES))
-    word = _common_word(rng, "en")
-    place = integer(rng, 0, len(word) - 1)
-    return word[:place] + pick(rng, _ACCENTED) + word[place + 1 :]
-
-
-def _common_word(rng: Generator, language: str) -> str:
-    words, cumulative = _frequency_list(language)
-    return words[int(cumulative.searchsorted(rng.random() * cumulative[-1]))]
-
-
-@cache
-def _frequency_list(language: str) -> tuple[list[str], np.ndarray]:
-    """English's commonest words, or another language's commonest accented ones."""
-    counts = SpellChecker(language=language).word_frequency.dictionary
-    words = [word for word in counts if len(word) <= 14 and (language == "en" or not word.isascii())]
-    words = sorted(words, key=lambda word: (-counts[word], word))[: 60_000 if language == "en" else 8000]
-    # Flattened, since signs use rare words far more than prose does.
-    return words, np.cumsum(np.array([counts[word] for word in words], float) ** 0.5)
+    if kind in ("addresses", "identifiers"):
+        slots = {"w": lambda: word()[: integer(rng, 3, 8)], "9": lambda: pick(rng, string.digits)}
+        text = "".join(slots[char]() if char in slots else char for char in form.replace("www", "\0"))
+        return (
+            text.replace("\0", "www").upper()
+            if case == "upper" and rng.random() < 0.6
+            else text.replace("\0", "www")
+        )
+    if kind == "codes":
+        return "".join(
+            pick(rng, string.ascii_lowercase) if char == "a" else filled(rng, char) for char in form
+        )
+    # The letters of units and of AM are meant.
+    body = form if kind == "serials" else form.rstrip(string.ascii_letters + "/")
+    return filled(rng, body) + form[len(body) :] if body else filled(rng, form)

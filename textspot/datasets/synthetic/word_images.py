@@ -11,9 +11,11 @@ from textspot.datasets.synthetic import backgrounds, camera, paint
 from textspot.datasets.synthetic.assets import Assets
 from textspot.datasets.synthetic.fonts import Font
 from textspot.datasets.synthetic.sampling import integer, log_uniform, pick
+from textspot.datasets.synthetic.scene_content import can_stand, on_display
 from textspot.datasets.synthetic.typeset import (
     Lettering,
     Setting,
+    caption_setting,
     plate_setting,
     random_setting,
     set_line,
@@ -48,18 +50,24 @@ def render_word(
     readable = not (foreign and phrase)
     count = 1 if phrase else pick(rng, (1,) * 7 + (2, 2, 3, 3, 4))
     before, after = (0, 0) if phrase else (int(rng.random() < 0.15), int(rng.random() < 0.15))
-    tokens, font = phrase or assets.phrase(rng, before + count + after)
+    look, setting = rng.random() if not phrase else 1.0, random_setting(rng)
+    is_caption = look < 0.05
+    if is_caption:
+        count, setting = integer(rng, 1, 4), caption_setting(rng)
+    elif look < 0.13:
+        phrase, setting = on_display(rng, assets)
+        before, count = 0, len(phrase[0])
+    elif look < 0.17:
+        phrase, before = assets.phrase(rng, 1, None, "english", "upper"), 0
+        setting = stacked_setting(rng) if can_stand(phrase[0][0]) else setting
+    tokens, font = phrase or assets.phrase(
+        rng, before + count + after, case="upper" if look < 0.035 else None
+    )
     before = min(before, len(tokens) - 1)
     chosen = tokens[before : before + count]
     while len(chosen) > 1 and len(" ".join(chosen)) > _LONGEST:
         chosen.pop()
-    setting = random_setting(rng)
-    if (
-        len(tokens) == 1
-        and len(tokens[0]) > 2
-        and tokens[0] == tokens[0].upper()
-        and rng.random() < (0.04 if readable else 0.2)
-    ):
+    if not readable and len(tokens[0]) > 2 and rng.random() < 0.2:
         setting = stacked_setting(rng)
     elif not readable:
         setting = replace(setting, tracking=log_uniform(rng, 0.02, 0.7))
@@ -77,7 +85,12 @@ def render_word(
     if spare > 12 and rng.random() < 0.6:
         x = _MARGIN + spare / 2 - 3 if leading else box[1, 0] - spare / 2 + 3
         paint.paint_pictogram(rng, image, assets, x, len(image) / 2, spare)
-    finish = paint.random_finish(rng, image[_MARGIN:-_MARGIN])
+    finish = paint.random_finish(rng, image[_MARGIN:-_MARGIN], 0.05 if setting.glyphs else 0.3)
+    if is_caption:
+        image, finish = (
+            backgrounds.background(rng, assets.photos, *image.shape[1::-1]),
+            paint.caption_finish(rng),
+        )
     paint.paint_line(rng, image, line, transform, em, finish)
     if rng.random() < 0.25:
         # The line itself, slid along, stands in for the lines above and below.
@@ -151,13 +164,13 @@ def render_non_word(rng: Generator, assets: Assets) -> RenderedWord:
 def _frame(rng: Generator, line: Lettering, own: slice) -> tuple[np.ndarray, float, np.ndarray]:
     """A slightly oblique view that brings some characters to the standard height; their size and box."""
     view = np.eye(3)
-    corners = line.corners(view)[own].reshape(-1, 2)
+    corners = line.corners(view, of_cells=True)[own].reshape(-1, 2)
     if rng.random() < 0.35:
         length = max(np.ptp(corners[:, 0]), 1.5)
         view[0, 1], view[1, 0] = rng.normal(0, 0.12), rng.normal(0, 0.15) / length
         view[2, 0] = rng.uniform(-0.35, 0.35) / max(length, np.ptp(line.boxes[:, ::2]) * line.to_ems[0, 0])
         view = view @ shift(*-corners.mean(0))
-        corners = line.corners(view)[own].reshape(-1, 2)
+        corners = line.corners(view, of_cells=True)[own].reshape(-1, 2)
     low, high = corners.min(0), corners.max(0)
     # A dash or a full stop is not blown up to the full height.
     em = _INK_HEIGHT / max(high[1] - low[1], 0.45)

@@ -42,7 +42,7 @@ def degrade(images: Tensor, *, feature_size: int, max_blur: float) -> Tensor:
     sigma = torch.where(noisy, uniform(intensity, 6, 24), uniform(intensity) ** 2 * 5 * depth.sqrt())
     seen = torch.addcmul(intensity * 255, torch.randn_like(intensity), sigma)
     # Screenshots and scans have no camera.
-    return torch.where(fault > 0.9, images, seen).round().clamp(0, 255)
+    return torch.where(fault > 0.78, images, seen).round().clamp(0, 255)
 
 
 def _recolour(intensity: Tensor) -> Tensor:

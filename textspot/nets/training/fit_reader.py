@@ -6,17 +6,22 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.nn.utils import parametrize
 
+from textspot.datasets.habits import Habits
 from textspot.nets.architecture import ReaderNet
 from textspot.nets.encoding import PATCH_HEIGHT, SPECIAL_CLASSES, standardised
 from textspot.nets.training import onnx_export, trainer
 from textspot.nets.training.augmentation import degrade
-from textspot.nets.training.patches import SLACK, WIDTHS
+from textspot.nets.training.patches import SLACK, WIDTHS, labelled_class
+from textspot.nets.training.shared_letters import SharedParts, guessed_rows
 from textspot.stages import Arrays, Checkpoint
 
 # Patch columns in one batch.
 _BATCH_COLUMNS = {"cuda": 65_536, "cpu": 4096}
 _VIEWS_OF_A_REAL_WORD = 250
+# In logits, so that a new accented letter does not start level with its plain one.
+_NEWCOMER_HANDICAP = 3.0
 # The rounding is fitted to this many strips of patches, each this wide.
 _ROUNDING_STRIPS, _STRIP_COLUMNS = 32, 768
 
@@ -24,60 +29,72 @@ _ROUNDING_STRIPS, _STRIP_COLUMNS = 32, 768
 class _Pool:
     """All patches of one width, the real ones last."""
 
-    def __init__(self, rendered: Sequence[Arrays], real: Sequence[Arrays], width: int) -> None:
-        groups = [*rendered, *real]
+    def __init__(
+        self, groups: Sequence[Arrays], weights: np.ndarray, rendered_groups: int, width: int
+    ) -> None:
         self.width = width
         texts = [group[f"texts_{width}"] for group in groups]
         counts, shape = list(map(len, texts)), (PATCH_HEIGHT + 2 * SLACK, width + 2 * SLACK)
         self.patches = trainer.gather_pixels(groups, f"patches_{width}", counts, shape)
         self.texts = torch.from_numpy(np.concatenate(texts))
-        self.real = sum(counts[len(rendered) :])
-        self.rendered = len(self.texts) - self.real
+        self.habits = torch.from_numpy(np.concatenate([group[f"habits_{width}"] for group in groups]))
+        self.rendered = sum(counts[:rendered_groups])
+        self.real_weights = np.append(0, np.repeat(weights, counts[rendered_groups:]).cumsum())
 
 
 def fit_reader(
     rendered: Sequence[Arrays],
     real: Sequence[Arrays],
+    sources: Sequence[int],
     alphabet: str,
     start: Arrays | None,
     steps: int,
     seed: int,
     checkpoint: Checkpoint,
 ) -> Arrays:
+    """`sources` numbers the data set of each group of `real`."""
     torch.manual_seed(seed)
+    device = trainer.best_device()
     classes = SPECIAL_CLASSES + alphabet
     net = ReaderNet(len(classes))
     if start is not None:
         _inherit(net, classes, start)
-    pools = [_Pool(rendered, real, width) for width in WIDTHS]
-    columns = _BATCH_COLUMNS[trainer.best_device().type]
-    counts = np.array([(pool.rendered, pool.real) for pool in pools], float)
-    share = trainer.share_of_real(int(counts[:, 1].sum()), _VIEWS_OF_A_REAL_WORD, steps * columns // 128, 0.5)
+        if device.type == "cpu":
+            # The first layers take a quarter of the time, and have the least to learn.
+            net.stem.requires_grad_(False)
+            net.shapes[0].requires_grad_(False)
+    parametrize.register_parametrization(net.head, "weight", SharedParts(classes, net.head.in_channels))
+    sizes = [sum(len(group[f"habits_{width}"]) for width in WIDTHS) for group in real]
+    weights = trainer.draw_weights(sizes, sources)
+    pools = [_Pool([*rendered, *real], weights, len(rendered), width) for width in WIDTHS]
+    columns = _BATCH_COLUMNS[device.type]
+    counts = np.array([(pool.rendered, pool.real_weights[-1]) for pool in pools], float)
+    share = trainer.share_of_real(sum(sizes), _VIEWS_OF_A_REAL_WORD, steps * columns // 128, 0.5)
     demand = counts / counts.sum(0).clip(1) * [1 - share, share] * np.array(WIDTHS)[:, None]
+    merged_classes = _merged_classes(classes).to(device)
 
-    def draw(rng: np.random.Generator, columns: int) -> tuple[Tensor, Tensor]:
+    def draw(rng: np.random.Generator, columns: int) -> tuple[Tensor, Tensor, Tensor]:
         chosen = rng.choice(len(pools), p=demand.sum(1) / demand.sum())
         pool, size = pools[chosen], columns // WIDTHS[chosen]
         real_count = rng.binomial(size, demand[chosen, 1] / demand[chosen].sum())
-        rows = torch.from_numpy(
-            np.concatenate(
-                [
-                    rng.integers(max(pool.rendered, 1), size=size - real_count),
-                    rng.integers(max(pool.real, 1), size=real_count) + pool.rendered,
-                ]
-            )
+        real_rows = (
+            pool.real_weights.searchsorted(rng.random(real_count) * pool.real_weights[-1], "right") - 1
         )
-        patches = _misplace(pool.patches[rows.to(pool.patches.device, non_blocking=True)], pool.width)
+        rendered_rows = rng.integers(max(pool.rendered, 1), size=size - real_count)
+        rows = torch.from_numpy(np.concatenate([rendered_rows, real_rows + pool.rendered]))
+        patches = _misplace(pool.patches[rows.to(device, non_blocking=True)], pool.width)
         intensity = trainer.log_intensity(degrade(patches, feature_size=PATCH_HEIGHT, max_blur=1.6))
-        return standardised(intensity), pool.texts[rows].long()
+        return standardised(intensity), pool.texts[rows].long(), pool.habits[rows].long()
 
     def loss_of(forward: trainer.Forward, rng: np.random.Generator) -> Tensor:
-        intensity, texts = draw(rng, columns)
+        intensity, texts, habits = draw(rng, columns)
         scores = forward(intensity)[:, :, 0]
         frames = torch.full((len(scores),), scores.shape[-1])
+        probabilities = scores.permute(2, 0, 1).softmax(2)
+        merged = merged_classes[habits.to(device)].expand_as(probabilities)
         losses = functional.ctc_loss(
-            scores.permute(2, 0, 1).log_softmax(2),
-            texts.to(scores.device, non_blocking=True),
+            torch.full_like(probabilities, 1e-30).scatter_add(2, merged, probabilities).log(),
+            texts.to(device, non_blocking=True),
             frames,
             (texts > 0).sum(1),
             reduction="sum",
@@ -85,7 +102,16 @@ def fit_reader(
         )
         return losses * 32 / columns
 
-    trainer.fit(net, loss_of, steps=steps, seed=seed, continuing=start is not None, checkpoint=checkpoint)
+    trainer.fit(
+        net,
+        loss_of,
+        steps=steps,
+        seed=seed,
+        continuing=start is not None,
+        batch_share=columns / _BATCH_COLUMNS["cuda"],
+        checkpoint=checkpoint,
+    )
+    parametrize.remove_parametrizations(net.head, "weight")
     rng = trainer.rng_at(seed, steps)
     strips = (draw(rng, _STRIP_COLUMNS + WIDTHS[-1])[0].unbind() for _ in range(_ROUNDING_STRIPS))
     examples = torch.stack([torch.cat(strip, -1)[..., :_STRIP_COLUMNS] for strip in strips])
@@ -95,16 +121,23 @@ def fit_reader(
     }
 
 
+def _merged_classes(classes: str) -> Tensor:
+    """For each set of habits, the class that each class counts as. The loss cannot tell merged ones apart."""
+    every_set = map(Habits, range(2 ** len(Habits)))
+    return torch.tensor([[labelled_class(char, habits, classes) for char in classes] for habits in every_set])
+
+
 def _inherit(net: ReaderNet, classes: str, start: Arrays) -> None:
-    """Take over a reader's weights; characters that it did not know start afresh."""
+    """Take over a reader's weights. A character that it did not know starts from those that it resembles."""
     weights = onnx_export.weights_of(start["graph"])
-    known = SPECIAL_CLASSES + "".join(map(chr, start["alphabet"]))
-    shared = [(new, known.index(char)) for new, char in enumerate(classes) if char in known]
-    new_rows, old_rows = map(list, zip(*shared, strict=True))
-    for name in ("head.weight", "head.bias"):
-        rows = weights[name][len(SPECIAL_CLASSES) :].mean(0) + 0.1 * net.state_dict()[name]
-        rows[new_rows] = weights[name][old_rows]
-        weights[name] = rows
+    known, special = SPECIAL_CLASSES + "".join(map(chr, start["alphabet"])), len(SPECIAL_CLASSES)
+    old = torch.cat([weights["head.weight"].flatten(1), weights["head.bias"][:, None]], 1)
+    rows = guessed_rows(classes, known[special:], old[special:])
+    rows[:, -1] -= _NEWCOMER_HANDICAP
+    for number, char in enumerate(classes):
+        if char in known:
+            rows[number] = old[known.index(char)]
+    weights["head.weight"], weights["head.bias"] = rows[:, :-1, None, None], rows[:, -1]
     trainer.load_weights(net, weights)
 
 

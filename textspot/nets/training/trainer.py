@@ -15,7 +15,7 @@ from textspot.stages import Arrays, Checkpoint
 from textspot.threads import usable_cores
 
 _PEAK_RATE = 2e-3
-_CHECKPOINT_SECONDS = 30
+_CHECKPOINT_SECONDS = 60
 
 Forward = Callable[[Tensor], Tensor]
 
@@ -47,6 +47,16 @@ def share_of_real(real: int, views: int, draws: int, most: float) -> float:
     return min(real * views / max(draws, 1), most)
 
 
+def draw_weights(counts: Sequence[int], sources: Sequence[int]) -> np.ndarray:
+    """A weight for each example of each group, by which a data set counts as the cube root of its size.
+
+    Otherwise one large set would crowd out every other kind of image. The mean weight is 1.
+    """
+    sizes = np.bincount(np.array(sources, int), counts).clip(1)
+    weights = sizes[list(sources)] ** (-2 / 3)
+    return weights * sum(counts) / max(weights @ counts, 1e-9)
+
+
 def load_weights(net: nn.Module, weights: Mapping[str, Tensor]) -> None:
     counters = {
         name: value for name, value in net.state_dict().items() if name.endswith("num_batches_tracked")
@@ -68,17 +78,18 @@ def fit(
     steps: int,
     seed: int,
     continuing: bool,
+    batch_share: float,
     checkpoint: Checkpoint,
 ) -> None:
-    """Train in place."""
+    """Train in place. `batch_share` is a batch's size as a share of a GPU's."""
     device = best_device()
     on_gpu = device.type == "cuda"
     net.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    kernels = [parameter for parameter in net.parameters() if parameter.ndim > 1]
-    others = [parameter for parameter in net.parameters() if parameter.ndim <= 1]
+    kernels = [parameter for parameter in _learning(net) if parameter.ndim > 1]
+    others = [parameter for parameter in _learning(net) if parameter.ndim <= 1]
     groups = [{"params": kernels, "weight_decay": 0.05}, {"params": others, "weight_decay": 0.0}]
-    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=on_gpu)
-    peak = _PEAK_RATE * (min(math.sqrt(steps / 30_000), 1) if continuing else 1)
+    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+    peak = _PEAK_RATE * (min(math.sqrt(steps / 30_000), 0.75 * math.sqrt(batch_share)) if continuing else 1)
     # Batches differ more than reading will, so the last steps use the statistics that reading uses.
     # A CPU's batches are too small to improve on the statistics of a trained network at all.
     settled_from = 0 if continuing and not on_gpu else int(0.88 * steps)
@@ -86,8 +97,11 @@ def fit(
         if isinstance(module, nn.BatchNorm2d):
             module.momentum = max(0.01, min(10 / max(steps, 1), 0.5))
 
+    # Other CPUs only imitate it, more slowly than they compute in 32 bits.
+    has_bfloat16 = on_gpu or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
     def forward(images: Tensor) -> Tensor:
-        with torch.autocast(device.type, torch.bfloat16, enabled=on_gpu):
+        with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16):
             return net(images.contiguous(memory_format=torch.channels_last)).float()
 
     saved_at, recent = time.monotonic(), []
@@ -111,6 +125,10 @@ def fit(
             saved_at, recent = time.monotonic(), []
 
 
+def _learning(net: nn.Module) -> list[nn.Parameter]:
+    return [parameter for parameter in net.parameters() if parameter.requires_grad]
+
+
 def _snapshot(net: nn.Module, optimiser: torch.optim.Optimizer, step: int) -> Arrays:
     # Flat, since a store keeps a few long arrays far faster than hundreds of short ones.
     tensors = _state(net, optimiser)
@@ -124,7 +142,7 @@ def _restore(net: nn.Module, optimiser: torch.optim.Optimizer, saved: Arrays | N
     if saved is None:
         return 0
     # An empty step makes the optimiser allocate its state.
-    for parameter in net.parameters():
+    for parameter in _learning(net):
         parameter.grad = torch.zeros_like(parameter)
     optimiser.step()
     tensors = _state(net, optimiser)
@@ -138,6 +156,6 @@ def _restore(net: nn.Module, optimiser: torch.optim.Optimizer, saved: Arrays | N
 
 def _state(net: nn.Module, optimiser: torch.optim.Optimizer) -> list[Tensor]:
     moments = [
-        value for parameter in net.parameters() for _, value in sorted(optimiser.state[parameter].items())
+        value for parameter in _learning(net) for _, value in sorted(optimiser.state[parameter].items())
     ]
     return [*net.state_dict().values(), *moments]
