@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from textspot.datasets.formats import rows, text
 from textspot.datasets.formats.tree import Entry, Tree
-from textspot.io.files import File
+from textspot.io.files import File, read_text
 from textspot.io.inputs import IMAGE_SUFFIXES
 
 _SUFFIX = "|".join(map(re.escape, IMAGE_SUFFIXES))
@@ -27,11 +27,14 @@ def read(tree: Tree) -> Iterator[Entry]:
 def _entries(tree: Tree, file: File, numbered: text.Rows) -> Iterator[Entry]:
     matches = [_ROW.fullmatch(row) for _, row in numbered]
     text.check_one_word_column(file, numbered, [found[2] or "" for found in matches if found])
+    # A tab with nothing after it marks a crop that nobody could read.
+    lines = re.split(r"\r\n?|\n", read_text(file)) if not all(found and found[2] for found in matches) else []
     for (number, row), found in zip(numbered, matches, strict=True):
         try:
-            if not found or (found[2] is None and not tree.as_results):
+            is_blank = bool(found and not found[2] and not tree.as_results)
+            if not found or (is_blank and found[2] is None and not lines[number - 1].endswith("\t")):
                 raise ValueError('expected image, "word"')
-            label = text.label((), text.unquoted(found[2] or ""))
+            label = text.label((), text.unquoted(found[2] or ""), ignore=is_blank)
         except ValueError as error:
             raise text.bad_row(file, number, row, str(error)) from error
         yield tree.entry(file, found[1], "words", (label,))
