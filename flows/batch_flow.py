@@ -26,7 +26,7 @@ from textspot.io.inputs import Input, PassedOver, expand, lists_in
 from textspot.io.lists import Lexicon
 from textspot.io.outputs import check_apart
 from textspot.models import Model
-from textspot.protocols import Detector, Reader
+from textspot.protocols import Detector, Effort, Reader
 from textspot.scene import Record
 from textspot.storage.keys import Hasher
 from textspot.tasks.video import CUTTING, SAMPLING
@@ -45,6 +45,7 @@ def batch(
     model: Location | Model | None = None,
     lexicon: Lexicon | None = None,
     correct: bool = True,
+    effort: Effort = "normal",
     cropped: bool = False,
     plates: bool = False,
     locator: str = "text",
@@ -122,6 +123,7 @@ def batch(
         model,
         lexicon=lexicon,
         correct=correct,
+        effort=effort,
         plates=plates,
         locator=locator,
         patterns=pattern,

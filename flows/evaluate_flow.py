@@ -22,7 +22,7 @@ from textspot.io.files import Location
 from textspot.io.lists import Lexicon
 from textspot.io.outputs import make_folder
 from textspot.models import Model
-from textspot.protocols import Detector, Reader
+from textspot.protocols import Detector, Effort, Reader
 from textspot.storage.keys import key_of_bytes
 from textspot.storage.tables import store_table, table_prefix
 from textspot.tasks.evaluation import picturing, tallying
@@ -55,6 +55,7 @@ def evaluate(
     model: Location | Model | None = None,
     lexicon: Lexicon | None = None,
     correct: bool = True,
+    effort: Effort = "normal",
     protocol: str | Iterable[str] | None = None,
     sweep: str | Iterable[str] = (),
     cropped: bool = False,
@@ -133,6 +134,7 @@ def evaluate(
         detects=not cropped and data.kind not in CROPS,
         lexicon=lexicon if lexicon is None or isinstance(lexicon, str | os.PathLike) else list(lexicon),
         correct=correct,
+        effort=effort,
         plates=plates or data.kind == "plates",
         locator=locator,
         patterns=pattern and list(pattern),

@@ -7,7 +7,7 @@ from textspot.errors import UsageError
 from textspot.io.lists import Lexicon
 from textspot.models import Model
 from textspot.plates import PlateSpotter
-from textspot.protocols import Detector, Reader
+from textspot.protocols import Detector, Effort, Reader
 from textspot.spotter import Spotter
 
 
@@ -18,6 +18,7 @@ def spotter_for(
     *,
     lexicon: Lexicon | None = None,
     correct: bool = True,
+    effort: Effort = "normal",
     plates: bool = False,
     locator: str = "text",
     patterns: Iterable[str] | None = None,
@@ -25,7 +26,7 @@ def spotter_for(
     if not plates:
         if patterns or locator != "text":
             raise UsageError("--locator and --pattern need --plates")
-        return Spotter(detector, reader, model, lexicon=lexicon, correct=correct)
+        return Spotter(detector, reader, model, lexicon=lexicon, correct=correct, effort=effort)
     if lexicon is not None:
         raise UsageError("--lexicon does not go with --plates, which are never corrected; see --pattern")
-    return PlateSpotter(detector, reader, model, locator=locator, patterns=patterns or ())
+    return PlateSpotter(detector, reader, model, locator=locator, patterns=patterns or (), effort=effort)

@@ -1,7 +1,7 @@
 """Quadrilaterals: 4×2 arrays of x and y, from the text's top left, clockwise."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import cv2
 import numpy as np
@@ -73,22 +73,26 @@ def turned_over(quad: ArrayLike) -> np.ndarray:
 
 
 def non_maximum_suppression(
-    quads: ArrayLike,
+    shapes: Iterable[ArrayLike],
     max_overlap: float | Callable[[int, np.ndarray], np.ndarray],
     max_covered: float | None = None,
 ) -> np.ndarray:
-    """Which of some convex quadrilaterals, given best first, survive those before them.
+    """Which shapes, given best first, survive those before them. Each is one convex quadrilateral or several.
 
     One is dropped if it shares `max_overlap` of the smaller area with a survivor, or `max_covered` of its
     own area with all of them. `max_overlap` may be a function of its index and the survivors' indices.
     """
-    corners = np.asarray(quads, np.float32).reshape(-1, 4, 2)
-    lows, highs = corners.min(1), corners.max(1)
-    areas = np.array([cv2.contourArea(quad) for quad in corners])
-    kept = np.zeros(len(corners), bool)
-    for index, quad in enumerate(corners):
+    pieces = [np.ascontiguousarray(shape, np.float32).reshape(-1, 4, 2) for shape in shapes]
+    lows, highs = np.reshape([(own.min((0, 1)), own.max((0, 1))) for own in pieces], (-1, 2, 2)).swapaxes(
+        0, 1
+    )
+    areas = np.array([sum(map(cv2.contourArea, own)) for own in pieces])
+    kept = np.zeros(len(pieces), bool)
+    for index, own in enumerate(pieces):
         near = np.flatnonzero(kept & (lows < highs[index]).all(1) & (highs > lows[index]).all(1))
-        shared = np.array([cv2.intersectConvexConvex(quad, corners[other])[0] for other in near])
+        shared = np.array(
+            [sum(cv2.intersectConvexConvex(a, b)[0] for a in own for b in pieces[other]) for other in near]
+        )
         limit = max_overlap(index, near) if callable(max_overlap) else max_overlap
         is_uncovered = max_covered is None or shared.sum() < max_covered * areas[index]
         kept[index] = is_uncovered and (shared < limit * np.minimum(areas[near], areas[index])).all()

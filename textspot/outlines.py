@@ -28,6 +28,11 @@ def pieces(outline: ArrayLike) -> np.ndarray:
     return np.stack([top[:-1], top[1:], bottom[1:], bottom[:-1]], 1)
 
 
+def height_of(outline: ArrayLike) -> float:
+    top, bottom = sides(outline)
+    return float(np.hypot(*(bottom - top).T).mean())
+
+
 def is_outline(polygon: ArrayLike) -> bool:
     """Whether a polygon's points pair up across the text, which those of a freely drawn one need not."""
     points = np.asarray(polygon, float)
@@ -45,7 +50,7 @@ def is_curved(polygon: ArrayLike) -> bool:
         return False
     top, bottom = sides(polygon)
     drift = (top + bottom) / 2 @ geometry.text_axes(geometry.direction(_ends(polygon)))[1]
-    return bool(np.ptp(drift) > MIN_BEND * np.hypot(*(bottom - top).T).mean())
+    return bool(np.ptp(drift) > MIN_BEND * height_of(polygon))
 
 
 def quad_of(polygon: ArrayLike) -> np.ndarray:
@@ -68,7 +73,7 @@ class Straightened:
         top, bottom = sides(outline)
         self._middles, self._downs = (top + bottom) / 2, bottom - top
         steps = np.hypot(*np.diff(self._middles, axis=0).T) + 1e-6
-        tallness = max(float(np.hypot(*self._downs.T).mean()), 1.0)
+        tallness = max(height_of(outline), 1.0)
         self._height = height = round(min(max(tallness, 24), _MAX_HEIGHT))
         self._places = height * (1 + np.append(0, steps.cumsum()) / tallness)
         self.box = geometry.upright_box(height, height / 2, self._places[-1], 1.5 * height)

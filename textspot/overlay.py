@@ -26,6 +26,9 @@ class Drawable(Protocol):
     def polygon(self) -> Polygon: ...
 
     @property
+    def outline(self) -> Polygon: ...
+
+    @property
     def score(self) -> float: ...
 
 
@@ -35,13 +38,17 @@ def draw(rgb: np.ndarray, words: Sequence[Drawable]) -> np.ndarray:
     unit = max(1.0, float(np.sqrt(canvas.shape[0] * canvas.shape[1])) / 900)
     colours = [UNREAD if not w.text else CONFIDENT if w.score >= CONFIDENT_SCORE else DOUBTFUL for w in words]
     for word, colour in zip(words, colours, strict=True):
-        corners = np.rint((np.array(word.polygon) - 0.5) * 2**_SUBPIXEL_BITS).astype(np.int32)
+        corners = np.rint((np.array(word.outline or word.polygon) - 0.5) * 2**_SUBPIXEL_BITS).astype(np.int32)
         cv2.polylines(canvas, [corners], True, colour, round(1.6 * unit), cv2.LINE_AA, _SUBPIXEL_BITS)
         radius = round(3 * unit * 2**_SUBPIXEL_BITS)
         cv2.circle(canvas, corners[0].tolist(), radius, colour, cv2.FILLED, cv2.LINE_AA, _SUBPIXEL_BITS)
     for word, colour in zip(words, colours, strict=True):
         if word.text:
-            _stick(canvas, _label(word.text, _label_size(word.polygon, unit), colour), *word.polygon[0])
+            _stick(
+                canvas,
+                _label(word.text, _label_size(word.polygon, unit), colour),
+                *(word.outline or word.polygon)[0],
+            )
     return canvas
 
 

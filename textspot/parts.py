@@ -16,7 +16,7 @@ class Part:
 
 
 DETECTORS = {
-    "net": Part("textspot.detect.net:NetDetector", "net_detector", 4),
+    "net": Part("textspot.detect.net:NetDetector", "net_detector", 5),
     "phase": Part("textspot.detect.phase:PhaseDetector", "phase", 2),
     "phase-masks": Part("textspot.detect.phase_masks:PhaseMaskDetector", "phase_masks", 2),
     "swt": Part("textspot.detect.swt.detector:SwtDetector", "swt", 2),
@@ -26,7 +26,7 @@ DETECTORS = {
 }
 
 READERS = {
-    "net": Part("textspot.recognise.net:NetReader", "net_reader", 3),
+    "net": Part("textspot.recognise.net:NetReader", "net_reader", 4),
     "bof": Part("textspot.recognise.bof:BofReader", "bof", 2),
     "none": Part("textspot.recognise.none:NoReader", None),
 }

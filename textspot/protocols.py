@@ -1,8 +1,8 @@
 """What a detector and a reader are, and what else one may offer. Any detector works with any reader."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol, TypeGuard, runtime_checkable
+from typing import TYPE_CHECKING, Literal, Protocol, Self, TypeGuard, runtime_checkable
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from textspot.scene import Glyph, Word
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+Effort = Literal["fast", "normal", "thorough"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,8 @@ class LocatedWord:
         The confidence that it is text, from 0 to 1.
     glyphs : tuple of Glyph
         In reading order, and empty if the detector does not segment characters.
+    outline : (2n, 2) ndarray, optional
+        For a curved word: n points along its top from its start, then n back along its bottom.
 
     Examples
     --------
@@ -36,6 +40,7 @@ class LocatedWord:
     polygon: np.ndarray
     score: float = 1.0
     glyphs: tuple[Glyph, ...] = ()
+    outline: np.ndarray | None = None
 
 
 class Detector(Protocol):
@@ -74,6 +79,18 @@ class Reader(Protocol):
 class SupportsHighRecall(Protocol):
     def high_recall(self) -> Detector:
         """A copy that finds fainter text and more false text. Plates use it, and check each find."""
+
+
+@runtime_checkable
+class SupportsEffort(Protocol):
+    def with_effort(self, effort: Effort) -> Self:
+        """A copy that trades time for recall."""
+
+
+@runtime_checkable
+class SupportsCrops(Protocol):
+    def locate_in_crop(self, image: np.ndarray) -> Iterable[LocatedWord]:
+        """Guesses at how the one word of a crop lies in it, each made only when it is asked for."""
 
 
 @runtime_checkable

@@ -103,6 +103,8 @@ class Word(_Located):
         The confidence, from 0 to 1.
     raw : str
         The text before dictionary correction.
+    outline : tuple of (x, y)
+        For a curved word: n points along its top from its start, then n back along its bottom.
     chars : tuple of Char
         Its characters, if the reader gives them.
     glyphs : tuple of Glyph
@@ -116,6 +118,7 @@ class Word(_Located):
     """
 
     raw: str = ""
+    outline: Polygon = field(default=(), repr=False)
     chars: tuple[Char, ...] = field(default=(), repr=False)
     glyphs: tuple[Glyph, ...] = field(default=(), repr=False, compare=False)
 
@@ -131,12 +134,22 @@ class Word(_Located):
         )
 
     def to_record(self) -> Record:
-        return super().to_record() | {"raw": self.raw, "chars": [char.to_record() for char in self.chars]}
+        outline = {"outline": [list(point) for point in self.outline]} if self.outline else {}
+        return (
+            super().to_record()
+            | outline
+            | {"raw": self.raw, "chars": [char.to_record() for char in self.chars]}
+        )
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> Word:
         chars = tuple(Char(**_located_fields(char)) for char in record.get("chars", ()))
-        return cls(**_located_fields(record), raw=record.get("raw", ""), chars=chars)
+        return cls(
+            **_located_fields(record),
+            raw=record.get("raw", ""),
+            outline=as_polygon(record.get("outline", ())),
+            chars=chars,
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,22 +6,24 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
-from textspot import ink, layout, pixels
+from textspot import layout, pixels
 from textspot.base import ImageReader
 from textspot.errors import UsageError
 from textspot.io.lists import Lexicon, lexicon_words
 from textspot.models import Model
 from textspot.parts import DETECTORS, READERS, Part
-from textspot.protocols import Detector, HasSettings, LocatedWord, Reader, is_versioned
+from textspot.protocols import Detector, Effort, HasSettings, Reader, SupportsEffort, is_versioned
 from textspot.recognise.correction import Corrector
+from textspot.recognise.cropped import read_crop
+from textspot.recognise.curved import read_words
 from textspot.scene import Line, Scene
 
 # Raise it when decoding, correction or layout give other results, so that stores read again.
-_VERSION = 1
+_VERSION = 2
 
 
 class Spotter(ImageReader):
@@ -62,7 +64,11 @@ class Spotter(ImageReader):
         *,
         lexicon: Lexicon | None = None,
         correct: bool = True,
+        effort: Effort = "normal",
     ) -> None:
+        if effort not in get_args(Effort):
+            raise UsageError(f"there is no effort {effort!r}; choose from {', '.join(get_args(Effort))}")
+        self.effort = effort
         self.model = model if isinstance(model, Model) else Model.load(model)
         self.detector_choice = self.model.detector if detector is None else detector
         self.reader_choice = self.model.reader if reader is None else reader
@@ -79,8 +85,11 @@ class Spotter(ImageReader):
         self._corrector = Corrector(self.lexicon) if correct else None
 
     def read_lines(self, rgb: np.ndarray, *, cropped: bool = False) -> tuple[Line, ...]:
-        located = [LocatedWord(ink.ink_box(rgb))] if cropped else self.detector.detect(rgb)
-        words = [replace(word, raw=word.raw or word.text) for word in self.reader.read(rgb, located)]
+        if cropped:
+            words = read_crop(self.detector, self.reader, rgb)
+        else:
+            words = read_words(self.reader, rgb, self.detector.detect(rgb))
+        words = [replace(word, raw=word.raw or word.text) for word in words]
         if self._corrector:
             words = [corrected for word in words for corrected in self._corrector.correct(word)]
         return layout.arrange(words)
@@ -92,7 +101,14 @@ class Spotter(ImageReader):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Loaded networks do not pickle; the other side builds them again.
-        return _rebuild, (self.detector_choice, self.reader_choice, self.model, self.lexicon, self.correct)
+        return _rebuild, (
+            self.detector_choice,
+            self.reader_choice,
+            self.model,
+            self.lexicon,
+            self.correct,
+            self.effort,
+        )
 
     def _build(self, role: str, choice: object, table: Mapping[str, Part]) -> Any:
         if not isinstance(choice, str):
@@ -106,7 +122,8 @@ class Spotter(ImageReader):
             raise UsageError(
                 f"the model has no {role} {choice!r}; `textspot train --{role} {choice}` makes one"
             )
-        return resolve_name(part.factory)(self.model.weights(part.weights))
+        built = resolve_name(part.factory)(self.model.weights(part.weights))
+        return built.with_effort(self.effort) if isinstance(built, SupportsEffort) else built
 
     def _part_identity(self, part: object, built: object) -> object:
         if not isinstance(part, Part):
@@ -152,5 +169,7 @@ def _default_spotter() -> Spotter:
     return Spotter()
 
 
-def _rebuild(detector: Any, reader: Any, model: Model, lexicon: Any, correct: bool) -> Spotter:
-    return Spotter(detector, reader, model, lexicon=lexicon, correct=correct)
+def _rebuild(
+    detector: Any, reader: Any, model: Model, lexicon: Any, correct: bool, effort: Effort
+) -> Spotter:
+    return Spotter(detector, reader, model, lexicon=lexicon, correct=correct, effort=effort)

@@ -24,6 +24,7 @@ def batch(
     model: options.Model = None,
     lexicon: options.Lexicon = None,
     correct: options.Correct = True,
+    effort: options.Effort = "normal",
     cropped: options.Cropped = False,
     plates: options.Plates = False,
     locator: options.Locator = "text",

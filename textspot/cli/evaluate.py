@@ -30,6 +30,7 @@ def evaluate(
     model: options.Model = None,
     lexicon: options.Lexicon = None,
     correct: options.Correct = True,
+    effort: options.Effort = "normal",
     protocol: Annotated[
         Several, Option(metavar="NAMES", help="Such as deteval,end-to-end. The default suits the labels.")
     ] = None,

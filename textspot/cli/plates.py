@@ -21,6 +21,7 @@ def plates(
     detector: options.Detector = None,
     reader: options.Reader = None,
     model: options.Model = None,
+    effort: options.Effort = "normal",
     threads: options.Threads = None,
 ) -> None:
     """Read the licence plates in images, best first."""
@@ -29,6 +30,6 @@ def plates(
 
     job = ImageJob(images, format=format, out=out, draw=draw, threads=threads)
     spotter = PlateSpotter(
-        detector, reader, model, locator=locator, patterns=pattern or (), clustering=clustering
+        detector, reader, model, locator=locator, patterns=pattern or (), clustering=clustering, effort=effort
     )
     job.run(spotter, cropped=cropped)

@@ -22,6 +22,7 @@ def read(
     model: options.Model = None,
     lexicon: options.Lexicon = None,
     correct: options.Correct = True,
+    effort: options.Effort = "normal",
     threads: options.Threads = None,
 ) -> None:
     """Read the text in images, in this process."""
@@ -29,4 +30,6 @@ def read(
     from textspot.spotter import Spotter
 
     job = ImageJob(images, format=format, out=out, draw=draw, masks=masks, lexicon=lexicon, threads=threads)
-    job.run(Spotter(detector, reader, model, lexicon=lexicon, correct=correct), cropped=cropped)
+    job.run(
+        Spotter(detector, reader, model, lexicon=lexicon, correct=correct, effort=effort), cropped=cropped
+    )

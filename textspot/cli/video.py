@@ -38,6 +38,7 @@ def video(
     model: options.Model = None,
     lexicon: options.Lexicon = None,
     correct: options.Correct = True,
+    effort: options.Effort = "normal",
     threads: options.Threads = None,
 ) -> None:
     """List each piece of text in a video once, with its times."""
@@ -70,6 +71,7 @@ def video(
         model,
         lexicon=lexicon,
         correct=correct,
+        effort=effort,
         plates=plates,
         locator=locator,
         patterns=pattern,

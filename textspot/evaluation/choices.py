@@ -43,7 +43,9 @@ def choose_systems(
         name = first = "+".join(map(_name, [detector, reader] if detects else [reader]))
         while name in systems:
             name = f"{first}#{sum(other.startswith(first) for other in systems) + 1}"
-        systems[name] = spotter_for(detector, reader, model, **options)
+        # On crops the detector only straightens the word, which the thesis's reader is measured without.
+        straightens = not detects and reader == model.detector == "net"
+        systems[name] = spotter_for(model.detector if straightens else detector, reader, model, **options)
     return systems
 
 

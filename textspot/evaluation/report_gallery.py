@@ -27,7 +27,7 @@ def exhibit(trial: Trial, system: ImageReader, sample: Sample) -> dict[str, Any]
     if trial.kind in CROPS:
         pictures = [("image", _encoded(_fitted(image, _CROP_SIDE)))]
     else:
-        found = [Label(word.polygon, word.text) for word in scene.words]
+        found = [Label(word.outline or word.polygon, word.text) for word in scene.words]
         pictures = [("labels", _drawn(image, labels)), ("words", _drawn(image, found))]
         pictures += [] if trial.cut_out else camera.pictures.items()
     transcripts = recognition.transcripts(GroundTruth(labels, trial.kind), Prediction.of(scene))

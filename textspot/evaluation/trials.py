@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from textspot import geometry, pixels
+from textspot import geometry, outlines, pixels
 from textspot.base import ImageReader
 from textspot.datasets.degrade import CLEAN, Condition
 from textspot.datasets.formats.masks import load_mask
@@ -93,7 +93,7 @@ class Trial:
 
 
 def _read_alone(system: ImageReader, image: np.ndarray, label: Label) -> Line:
-    quad = geometry.as_quad(label.polygon)
+    quad = outlines.quad_of(label.polygon)
     width, height = (min(max(round(side), 1), 2 * max(image.shape)) for side in geometry.size_of(quad))
     lines = system.read_lines(geometry.rectify(image, quad, width, height), cropped=True)
     word = Word(text=" ".join(line.text for line in lines if line.text), polygon=label.polygon)

@@ -88,7 +88,7 @@ def _document(image: Record, image_path: str) -> Record:
     shapes = [
         {
             "label": word["text"],
-            "points": word["polygon"],
+            "points": word.get("outline", word["polygon"]),
             "group_id": None,
             "description": "",
             "shape_type": "polygon",

@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 
 from textspot.metrics.annotations import Text
+from textspot.scene import Word
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,7 @@ def _areas(boxes: np.ndarray) -> np.ndarray:
 def _shapes(texts: Sequence[Text]) -> np.ndarray:
     if not texts:
         return np.empty(0, object)
-    owners = np.repeat(np.arange(len(texts)), [len(text.polygon) for text in texts])
-    corners = [corner for text in texts for corner in text.polygon]
+    polygons = [(isinstance(text, Word) and text.outline) or text.polygon for text in texts]
+    owners = np.repeat(np.arange(len(texts)), [len(polygon) for polygon in polygons])
+    corners = [corner for polygon in polygons for corner in polygon]
     return shapely.make_valid(shapely.polygons(shapely.linearrings(corners, indices=owners)))

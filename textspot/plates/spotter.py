@@ -20,7 +20,7 @@ from textspot.plates.locating import likely_places, zoom_in
 from textspot.plates.outline import outline
 from textspot.plates.registration import confidence, read_registration, without_badges
 from textspot.plates.rows import Candidate
-from textspot.protocols import Detector, Reader, SupportsHighRecall
+from textspot.protocols import Detector, Effort, Reader, SupportsHighRecall
 from textspot.scene import Char, Line, Scene, Word, as_polygon
 from textspot.spotter import Spotter
 
@@ -69,6 +69,7 @@ class PlateSpotter(ImageReader):
         locator: str = "text",
         patterns: str | Iterable[str] = (),
         clustering: str = "mean-shift",
+        effort: Effort = "normal",
     ) -> None:
         for role, choice, choices in (
             ("locator", locator, LOCATORS),
@@ -77,7 +78,7 @@ class PlateSpotter(ImageReader):
             if choice not in choices:
                 raise UsageError(f"there is no {role} {choice!r}; choose from {', '.join(choices)}")
         self.locator, self.clustering, self.patterns = locator, clustering, forms.parse(patterns)
-        self.spotter = Spotter(detector, reader, model, correct=False)
+        self.spotter = Spotter(detector, reader, model, correct=False, effort=effort)
 
     def identity(self) -> tuple[object, ...]:
         return "plates", VERSION, self.locator, self.clustering, self.patterns, self.spotter.identity()

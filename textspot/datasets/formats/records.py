@@ -50,7 +50,11 @@ def _entry(tree: Tree, file: files.File, record: Mapping[str, Any]) -> Entry:
 def _label(record: Mapping[str, Any]) -> Label:
     if len(record["polygon"]) < 3:
         raise ValueError("a polygon has fewer than three corners")
-    label = text.label(record["polygon"], record.get("text") or "", ignore=record.get("ignore") is True)
+    label = text.label(
+        record.get("outline") or record["polygon"],
+        record.get("text") or "",
+        ignore=record.get("ignore") is True,
+    )
     chars = tuple(Char(text=char["text"], polygon=char["polygon"]) for char in record.get("chars") or ())
     # Whoever corrects a word seldom corrects its characters too.
     return replace(label, chars=chars) if "".join(char.text for char in chars) == label.text else label

@@ -1,18 +1,24 @@
 """From the network's maps to word boxes."""
 
 import math
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
 
-from textspot import geometry
+from textspot import geometry, outlines
 from textspot.detect.activation import sigmoid
+from textspot.detect.net.curves import fitted_outline
 from textspot.nets import encoding
 from textspot.nets.encoding import STRIDE
+from textspot.protocols import LocatedWord
+
+# A centre line that strays less than this many heights from straight, as a standard deviation, is straight.
+_MIN_WAVER = 0.07
 
 
-def word_boxes(maps: np.ndarray, threshold: float, faint: float = 1.0) -> list[tuple[np.ndarray, float]]:
-    """A quadrilateral, in input pixels, and a score for each core that is likelier than `threshold`.
+def word_boxes(maps: np.ndarray, threshold: float, faint: float = 1.0) -> Iterator[LocatedWord]:
+    """A word, in input pixels, for each core that is likelier than `threshold`.
 
     Cores that only pass `faint` are added where they touch no other: so low a level would join neighbours.
     """
@@ -22,7 +28,6 @@ def word_boxes(maps: np.ndarray, threshold: float, faint: float = 1.0) -> list[t
     lonely = np.bincount(patches[clear], minlength=count) == 0
     lonely[0] = False
     _, numbers, extents, _ = cv2.connectedComponentsWithStats((clear | lonely[patches]).astype(np.uint8))
-    boxes = []
     for number, (left, top, width, height, area) in enumerate(extents.tolist()[1:], 1):
         if area < 2:
             continue
@@ -30,13 +35,16 @@ def word_boxes(maps: np.ndarray, threshold: float, faint: float = 1.0) -> list[t
         rows, columns = rows + top, columns + left
         probabilities = core[rows, columns]
         points = (np.stack([columns, rows], 1) + 0.5) * STRIDE
-        quad = _box(points, maps[:, rows, columns].astype(float), probabilities / probabilities.sum())
+        quad, outline = _shape(
+            points, maps[:, rows, columns].astype(float), probabilities / probabilities.sum()
+        )
         # A core's rim is unsure by design, so its better half speaks for it.
-        boxes.append((quad, float(np.sort(probabilities)[area // 2 :].mean())))
-    return boxes
+        yield LocatedWord(quad, float(np.sort(probabilities)[area // 2 :].mean()), outline=outline)
 
 
-def _box(points: np.ndarray, cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _shape(
+    points: np.ndarray, cells: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray | None]:
     heights = encoding.TYPICAL_HEIGHT * np.exp(cells[encoding.LOG_HEIGHT].clip(-3, 5))
     height = heights @ weights
     middles = points + (cells[encoding.TO_MIDDLE] * heights).T
@@ -52,11 +60,19 @@ def _box(points: np.ndarray, cells: np.ndarray, weights: np.ndarray) -> np.ndarr
     axes = geometry.text_axes(along)
     places = (points - centre) @ along
     to_end = (np.exp(cells[encoding.LOG_END].clip(-3, 1)) - encoding.END_OFFSET).clip(0) * heights
+    if (
+        len(points) > 12
+        and np.ptp(places) > 1.2 * height
+        and ((middles - centre) @ axes[1]) ** 2 @ weights > (_MIN_WAVER * height) ** 2
+    ):
+        outline = fitted_outline(middles, heights, to_end, cells[encoding.HEADING].T, weights, along)
+        if outline is not None:
+            return outlines.quad_of(outline), outline
     reach = min(max(0.4 * height, STRIDE), np.ptp(places) / 2) + 1e-6
     first, last = places <= places.min() + reach, places >= places.max() - reach
     start = np.average((places - to_end)[first], weights=weights[first])
     end = np.average((places + to_end)[last], weights=weights[last])
-    return geometry.upright_box(start, -height / 2, max(end, start + 1), height / 2) @ axes + centre
+    return geometry.upright_box(start, -height / 2, max(end, start + 1), height / 2) @ axes + centre, None
 
 
 def _halved(cosine: float, sine: float) -> np.ndarray:

@@ -4,25 +4,27 @@ import copy
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Self
 
 import cv2
 import numpy as np
 
-from textspot import geometry, ink, stages
+from textspot import geometry, outlines, stages
 from textspot.detect.activation import sigmoid
 from textspot.detect.net.boxes import word_boxes
 from textspot.detect.net.suppression import Detection, non_maximum_suppression
 from textspot.nets import encoding
 from textspot.nets.encoding import STRIDE
 from textspot.nets.runtime import Network
-from textspot.protocols import LocatedWord
+from textspot.protocols import Effort, LocatedWord
 from textspot.stages import Arrays
 
 _SIDE_STEP = 64
 # Larger views are run in overlapping tiles, which bounds the memory.
 _TILE, _OVERLAP = 896, 64
-# The score of the only ink on a blank sheet.
-_DRAWN_SCORE = 0.85
+# A crop's shorter side is brought to each of these in turn: its word may fill it, or only cross it.
+_CROP_SIDES = (64, 128)
+_LEAST_ZOOM, _MOST_ZOOM = 1.5, 4.0
 
 Window = tuple[int, int, int, int]
 
@@ -30,20 +32,31 @@ Window = tuple[int, int, int, int]
 @dataclass(frozen=True)
 class NetSettings:
     # Pixels in the first pass. More finds small text sooner, and costs time in proportion.
-    area: int = 310_000
-    # The first pass shrinks no further than this, at which 8-pixel text is just noticed,
+    area: int = 400_000
+    # The first pass shrinks no further than this, at which 11-pixel print is just noticed,
     # nor the shorter side below `min_side`.
-    min_scale: float = 0.3
+    min_scale: float = 0.4
     min_side: int = 384
-    # Each zoom pass enlarges by `zoom`, up to `max_scale` times the photo's own size.
-    zoom: float = 2.5
+    # A zoom pass makes tiny text this many pixels tall, up to `max_scale` times the photo's own size.
+    zoomed_height: float = 14.0
     max_scale: float = 2.0
     # Lower thresholds find fainter text and more false text.
     core_threshold: float = 0.35
     faint_threshold: float = 0.18
-    tiny_threshold: float = 0.2
+    tiny_threshold: float = 0.3
     # The reader has the last word on boxes with low scores.
     min_score: float = 0.25
+
+
+_EFFORTS: dict[Effort, NetSettings] = {
+    "fast": NetSettings(
+        area=200_000, min_scale=0.25, min_side=288, zoomed_height=11, max_scale=1.5, tiny_threshold=0.6
+    ),
+    "normal": NetSettings(),
+    "thorough": NetSettings(
+        area=1_500_000, min_scale=0.8, zoomed_height=17, max_scale=3, tiny_threshold=0.15
+    ),
+}
 
 
 class NetDetector:
@@ -51,10 +64,16 @@ class NetDetector:
         self._network = Network(weights["graph"])
         self.settings = settings or NetSettings()
 
-    def high_recall(self) -> "NetDetector":
+    def with_effort(self, effort: Effort) -> Self:
+        return self._with(_EFFORTS[effort])
+
+    def high_recall(self) -> Self:
         """The same network, finding fainter text and more false text, for a caller that checks each find."""
+        return self._with(replace(self.settings, area=max(self.settings.area, 1_000_000), core_threshold=0.1))
+
+    def _with(self, settings: NetSettings) -> Self:
         clone = copy.copy(self)
-        clone.settings = replace(self.settings, area=1_000_000, core_threshold=0.1)
+        clone.settings = settings
         return clone
 
     def detect(self, image: np.ndarray) -> list[LocatedWord]:
@@ -76,19 +95,24 @@ class NetDetector:
                 )
                 if detection.seen_height > 30
             ]
-        words = [
-            LocatedWord(seen.quad.astype(np.float32), seen.score)
+        return [
+            LocatedWord(seen.quad.astype(np.float32), seen.score, outline=seen.outline)
             for seen in non_maximum_suppression(detections)
         ]
-        # Out of any context, the network doubts that one character is text.
-        if all(word.score < _DRAWN_SCORE for word in words) and len(words) < 2 and ink.is_drawing(image):
-            return [
-                LocatedWord(
-                    words[0].polygon if words and min(width, height) > 128 else ink.ink_box(image),
-                    _DRAWN_SCORE,
-                )
-            ]
-        return words
+
+    def locate_in_crop(self, image: np.ndarray) -> Iterator[LocatedWord]:
+        size = np.array(image.shape[1::-1])
+        for side in _CROP_SIDES:
+            view = _resized(image, min(side / size.min(), 8 * side / size.max()))
+            scales, margin = view.shape[1::-1] / size, _SIDE_STEP // 4
+            view = cv2.copyMakeBorder(
+                view, margin, margin, margin, margin, cv2.BORDER_CONSTANT, value=geometry.rim_colour(view)
+            )
+            # Bits of the neighbours reach into a crop, but its own word is the longest.
+            if words := list(word_boxes(self._maps(view), self.settings.faint_threshold)):
+                word = max(words, key=lambda word: word.score * geometry.size_of(word.polygon)[0])
+                outline = None if word.outline is None else (word.outline - margin) / scales
+                yield LocatedWord((word.polygon - margin) / scales, outline=outline)
 
     def _detections(
         self, image: np.ndarray, window: Window, view: np.ndarray, maps: np.ndarray, zoom: bool = True
@@ -98,24 +122,30 @@ class NetDetector:
         corner, far_corner = np.array(window).reshape(2, 2)
         view_size, image_size = np.array(view.shape[1::-1]), np.array(image.shape[1::-1])
         scales = view_size / (far_corner - corner)
-        for quad, score in word_boxes(maps, settings.core_threshold, settings.faint_threshold):
-            centre, seen_height = quad.mean(0), geometry.size_of(quad)[1]
-            if score >= settings.min_score and (centre < view_size).all():
-                margin = 0.3 * seen_height
+        for word in word_boxes(maps, settings.core_threshold, settings.faint_threshold):
+            quad = word.polygon
+            height = geometry.size_of(quad)[1] if word.outline is None else outlines.height_of(word.outline)
+            if word.score >= settings.min_score and (quad.mean(0) < view_size).all():
+                margin = 0.3 * height
                 cut = ((quad.min(0) < margin) & (corner > 0)) | (
                     (quad.max(0) > view_size - margin) & (far_corner < image_size)
                 )
-                yield Detection(quad / scales + corner, score, seen_height, bool(cut.any()), scales[0])
+                outline = None if word.outline is None else word.outline / scales + corner
+                yield Detection(
+                    quad / scales + corner, word.score, height, bool(cut.any()), scales[0], outline
+                )
 
-        scale = min(scales.max() * settings.zoom, settings.max_scale)
-        if not zoom or scale < 1.3 * scales.max():
+        if not zoom or settings.max_scale < 1.2 * scales.max():
             return
-        for box in _tiny_areas(maps, settings.tiny_threshold):
+        for box, height in _tiny_areas(maps, settings.tiny_threshold):
             left, top, right, bottom = (
                 (box.clip(0, view_size) / scales + corner).round().astype(int).ravel().tolist()
             )
+            factor = min(max(settings.zoomed_height / height, _LEAST_ZOOM), _MOST_ZOOM)
             if right > left and bottom > top:
-                inner = _resized(image[top:bottom, left:right], scale)
+                inner = _resized(
+                    image[top:bottom, left:right], min(scales.max() * factor, settings.max_scale)
+                )
                 yield from self._detections(image, (left, top, right, bottom), inner, self._maps(inner))
 
     def _maps(self, view: np.ndarray) -> np.ndarray:
@@ -164,8 +194,8 @@ def _resized(image: np.ndarray, scale: float) -> np.ndarray:
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA if is_far else cv2.INTER_LINEAR)
 
 
-def _tiny_areas(maps: np.ndarray, threshold: float) -> list[np.ndarray]:
-    """Boxes (two corners, in view pixels) round text that is too small, with room for its words' ends."""
+def _tiny_areas(maps: np.ndarray, threshold: float) -> Iterator[tuple[np.ndarray, float]]:
+    """Boxes (two corners) round text that is too small, with room for its words' ends, and its height."""
     tiny = (sigmoid(maps[encoding.TINY]) > threshold).astype(np.uint8)
     # One or two stray cells are grain.
     _, numbers, extents, _ = cv2.connectedComponentsWithStats(tiny)
@@ -176,4 +206,10 @@ def _tiny_areas(maps: np.ndarray, threshold: float) -> list[np.ndarray]:
         boxes = cv2.connectedComponentsWithStats(areas)[2][1:, :4]
         for left, top, width, height in boxes:
             areas[top : top + height, left : left + width] = 1
-    return [np.array([box[:2], box[:2] + box[2:]]) * STRIDE for box in boxes]
+    for left, top, width, height in boxes:
+        window = np.s_[top : top + height, left : left + width]
+        typical = np.median(maps[encoding.LOG_HEIGHT][window][tiny[window] > 0])
+        yield (
+            np.array([[left, top], [left + width, top + height]]) * STRIDE,
+            encoding.TYPICAL_HEIGHT * math.exp(typical),
+        )

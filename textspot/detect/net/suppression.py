@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from textspot import geometry
+from textspot import geometry, outlines
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,7 @@ class Detection:
     seen_height: float
     cut: bool
     scale: float
+    outline: np.ndarray | None = None
 
     @property
     def trust(self) -> float:
@@ -33,9 +34,12 @@ def non_maximum_suppression(detections: list[Detection]) -> list[Detection]:
     quads = np.array([detection.quad for detection in detections], np.float32).reshape(-1, 4, 2)
     lows, highs = quads.min(1), quads.max(1)
     scales = np.array([detection.scale for detection in detections])
+    is_curved = np.array([detection.outline is not None for detection in detections])
     # Neighbours in one pass may overlap a little; between passes, overlap means the same word.
     kept = geometry.non_maximum_suppression(
-        quads, lambda index, near: np.where(scales[near] == scales[index], 0.6, 0.35), max_covered=0.45
+        (each.quad if each.outline is None else outlines.pieces(each.outline) for each in detections),
+        lambda index, near: np.where(scales[near] == scales[index], 0.6, 0.35),
+        max_covered=0.45,
     )
 
     def overlapping(index: int) -> np.ndarray:
@@ -44,7 +48,7 @@ def non_maximum_suppression(detections: list[Detection]) -> list[Detection]:
     remnants = [
         remnant
         for index in np.flatnonzero(~kept).tolist()
-        if detections[index].trust > 0.7
+        if detections[index].trust > 0.7 and not is_curved[[index, *overlapping(index)]].any()
         for remnant in _remnants(detections[index], quads[overlapping(index)])
     ]
     winners = [detection for detection, keep in zip(detections, kept, strict=True) if keep]

@@ -1,9 +1,10 @@
 """Read each line the right way up, and read again where it is doubtful."""
 
+import copy
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -12,8 +13,9 @@ from textspot import geometry
 from textspot.nets import encoding
 from textspot.nets.encoding import SIDE_MARGIN, STRIDE
 from textspot.nets.runtime import Network
-from textspot.protocols import LocatedWord
+from textspot.protocols import Effort, LocatedWord
 from textspot.recognise.net.ctc import Symbol, confidence, decode
+from textspot.recognise.net.scripts import Scripts
 from textspot.recognise.net.text_lines import TextLine, text_lines
 from textspot.recognise.net.word_splitting import WordRules, words_of
 from textspot.scene import Word
@@ -28,6 +30,7 @@ _MAX_ENLARGEMENT = 6
 _TEST_TIME_AUGMENTATIONS = ((-0.1, 1.02, True), (-0.02, 1.1, False), (0.05, 0.95, True))
 # Columns each side of a doubtful character that those views vote on, and as many again that they see.
 _CONTEXT = 12
+_SURE_CHARACTER: dict[Effort, float] = {"fast": 0.0, "normal": 0.8, "thorough": 0.95}
 
 
 class _Reading(NamedTuple):
@@ -50,7 +53,7 @@ class ReaderSettings:
     spare: float = 0.05
     spare_in_prose: float = 0.18
     # A character less likely than this gets the other views.
-    sure_character: float = 0.8
+    sure_character: float = _SURE_CHARACTER["normal"]
     words: WordRules = field(default_factory=WordRules)
 
 
@@ -59,16 +62,25 @@ class NetReader:
         self._network = Network(weights["graph"])
         self.classes = encoding.SPECIAL_CLASSES + "".join(map(chr, weights["alphabet"]))
         self.settings = settings or ReaderSettings()
+        self._scripts = Scripts(self.classes)
+
+    def with_effort(self, effort: Effort) -> Self:
+        clone = copy.copy(self)
+        clone.settings = replace(self.settings, sure_character=_SURE_CHARACTER[effort])
+        return clone
 
     def read(self, image: np.ndarray, words: Sequence[LocatedWord]) -> list[Word]:
         readings = [self._either_way_up(image, line) for line in text_lines(words)]
-        return [
-            word
-            for reading in self._with_the_majority(image, readings)
-            for word in words_of(
-                reading.line, self._with_test_time_augmentation(image, reading), self.settings.words
-            )
-        ]
+        return self._scripts.settle(
+            [
+                list(
+                    words_of(
+                        reading.line, self._with_test_time_augmentation(image, reading), self.settings.words
+                    )
+                )
+                for reading in self._with_the_majority(image, readings)
+            ]
+        )
 
     def _reading(self, image: np.ndarray, line: TextLine) -> _Reading:
         length, height = geometry.size_of(line.quad)
