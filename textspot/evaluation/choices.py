@@ -14,7 +14,7 @@ from textspot.protocols import SupportsCandidates
 
 _USUAL: dict[Kind, tuple[str, ...]] = {
     "scenes": ("deteval", "end-to-end", "iou", "read"),
-    "lines": ("td500",),
+    "lines": ("bag-of-words", "td500"),
     "plates": ("plate-accuracy", "iou"),
     "words": ("word-accuracy", "word-accuracy-exact", "character-accuracy"),
     "characters": ("character-accuracy", "character-accuracy-49"),

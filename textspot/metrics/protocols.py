@@ -49,6 +49,7 @@ PROTOCOLS = {
     "end-to-end": Protocol(recognition.end_to_end, ("places", "text")),
     "word-spotting": Protocol(recognition.word_spotting, ("places", "text")),
     "read": Protocol(recognition.read, ("places", "text")),
+    "bag-of-words": Protocol(recognition.bag_of_words, ("places", "text")),
     "word-accuracy": _accuracy(recognition.word_accuracy),
     "word-accuracy-exact": _accuracy(recognition.exact_word_accuracy),
     "character-accuracy": _accuracy(recognition.character_accuracy),

@@ -1,6 +1,7 @@
 """Protocols that ask what the text says. A label or result without text takes no part in them."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -33,6 +34,16 @@ def read(truth: GroundTruth, found: Prediction) -> MatchCounts:
         fits[row, column] = _core(labels[row].text) == _core(results[column].text)
     matches = len(first_free(fits))
     return MatchCounts(matches, len(labels), matches, len(results))
+
+
+def bag_of_words(truth: Truth, found: Found) -> Tally:
+    """The right words wherever they lie, in either case and less the marks at their ends. It suits line labels."""
+    _, labels, results = _readable(truth.labels, found.words)
+    wanted, given = (
+        Counter(_core(word) for each in texts for word in each.text.split()) for texts in (labels, results)
+    )
+    matches = (wanted & given).total()
+    return Tally(matches, wanted.total(), matches, given.total())
 
 
 def word_accuracy(truth: GroundTruth, found: Prediction) -> MatchCounts:
