@@ -36,14 +36,14 @@ def read(truth: GroundTruth, found: Prediction) -> MatchCounts:
     return MatchCounts(matches, len(labels), matches, len(results))
 
 
-def bag_of_words(truth: Truth, found: Found) -> Tally:
+def bag_of_words(truth: GroundTruth, found: Prediction) -> MatchCounts:
     """The right words wherever they lie, in either case and less the marks at their ends. It suits line labels."""
     _, labels, results = _readable(truth.labels, found.words)
     wanted, given = (
         Counter(_core(word) for each in texts for word in each.text.split()) for texts in (labels, results)
     )
     matches = (wanted & given).total()
-    return Tally(matches, wanted.total(), matches, given.total())
+    return MatchCounts(matches, wanted.total(), matches, given.total())
 
 
 def word_accuracy(truth: GroundTruth, found: Prediction) -> MatchCounts:

@@ -9,12 +9,15 @@ import pytest
 from PIL import Image, ImageDraw
 
 from textspot import Spotter
+from textspot.alphabet import ALPHABET
+from textspot.datasets.habits import Habits
 from textspot.datasets.labels import Label, Sample
 from textspot.datasets.synthetic.fonts import BUNDLED, find_fonts
 from textspot.flows.plans import net_examples
 from textspot.flows.plans.request import Request
 from textspot.io import files
 from textspot.models import Model, pack
+from textspot.nets.encoding import SPECIAL_CLASSES
 from textspot.nets.training import patches, tiles
 
 with_torch = pytest.mark.needs("torch", "onnx")
@@ -78,7 +81,7 @@ def test_a_resumed_fit_ends_with_the_same_weights(monkeypatch):
         def loss_of(forward, rng):
             return (forward(torch.rand(2, 1, 8, 8)) - rng.random()).square().mean()
 
-        trainer.fit(net, loss_of, steps=12, seed=0, continuing=False, checkpoint=checkpoint)
+        trainer.fit(net, loss_of, steps=12, seed=0, continuing=False, batch_share=1, checkpoint=checkpoint)
         return torch.cat([value.flatten() for value in net.state_dict().values()])
 
     monkeypatch.setattr(trainer, "_CHECKPOINT_SECONDS", -1)
@@ -95,16 +98,17 @@ def test_the_shipped_networks_go_on_learning_and_take_new_characters():
     from textspot.nets.training.fit_reader import fit_reader
 
     shipped = Model.load()
-    alphabet = net_examples.alphabet_for(replace(RUSSIAN, start=shipped))
-    materials = FONTS, [], alphabet, RUSSIAN.words
+    armenian = replace(RUSSIAN, words=("ելք",), start=shipped)
+    alphabet = net_examples.alphabet_for(armenian)
+    materials = FONTS, [], alphabet, armenian.words
     examples = patches.render_patches((0,), 60, *materials)
-    reader = fit_reader([examples], [], alphabet, shipped.weights("net_reader"), 2, 0, Memory())
+    reader = fit_reader([examples], [], (), alphabet, shipped.weights("net_reader"), 2, 0, Memory())
     scenes = tiles.render_tiles((0,), 2, *materials)
     detector = fit_detector([scenes], [], shipped.weights("net_detector"), 1, 0, Memory())
 
     tuned = Spotter(model=Model("net", "net", {"net_reader": pack(reader), "net_detector": pack(detector)}))
     assert tuned.read(sign()).text == "Open daily"
-    assert "ы" in tuned.reader.classes
+    assert "ք" in tuned.reader.classes
     assert not np.array_equal(detector["graph"], shipped.weights("net_detector")["graph"])
     assert str(Path(patches.__file__).parent).encode() not in detector["graph"].tobytes()
 
@@ -113,7 +117,56 @@ def test_a_label_may_be_any_polygon(tmp_path):
     sign().save(tmp_path / "sign.png")
     hexagon = ((40, 50), (130, 45), (230, 50), (230, 90), (130, 95), (40, 90))
     samples = [Sample("sign.png", files.at(tmp_path / "sign.png"), (Label(hexagon, "Open daily"),))]
-    assert tiles.cut_tiles((0,), samples, 1)["roles"].sum() == tiles.WORD
+    assert tiles.cut_tiles((0,), samples, "scenes", 1)["roles"].sum() == 2 * tiles.WORD
     assert tiles.blank_photos(samples)["photos"][0, 250:350, 100:400].min() > 200
-    cut = patches.cut_patches((0,), samples, "Opendaily")
+    cut = patches.cut_patches((0,), samples, "scenes", 0, "Opendaily")
     assert sum(len(cut[f"texts_{width}"]) for width in patches.WIDTHS) == 1
+
+
+def test_labels_habits_are_not_learnt():
+    classes = SPECIAL_CLASSES + ALPHABET
+
+    def as_taught(text, habits):
+        return "".join(classes[patches.labelled_class(char, habits, classes)] for char in text).replace(
+            "\0", ""
+        )
+
+    assert as_taught("Café – 4.50", Habits(0)) == "Café – 4.50"
+    assert as_taught("Café – 4.50", Habits.NO_CASE | Habits.PLAIN_MARKS) == "CAFÉ - 4.50"
+    assert as_taught("Café – 4.50", Habits.NO_MARKS | Habits.NO_SPACES) == "Café450"
+
+
+@with_torch
+def test_lines_labelled_in_capitals_leave_the_reader_its_small_letters(tmp_path):
+    from textspot.nets.training.fit_reader import fit_reader
+
+    sign().save(tmp_path / "sign.png")
+    line = Label(((30, 40), (250, 40), (250, 95), (30, 95)), "OPEN DAILY")
+    samples = [Sample("sign.png", files.at(tmp_path / "sign.png"), (line,))] * 8
+    start = Model.load().weights("net_reader")
+    alphabet = "".join(map(chr, start["alphabet"]))
+    real = patches.cut_patches((0,), samples, "lines", Habits.NO_CASE, alphabet)
+    rendered = patches.render_patches((0,), 40, FONTS, [], alphabet, ())
+    tuned = pack(fit_reader([rendered], [real], (0,), alphabet, start, 12, 0, Memory()))
+    model = Model("net", "net", {**Model.load().files, "net_reader": tuned})
+    assert Spotter(model=model).read(sign()).text == "Open daily"
+
+
+@with_torch
+def test_a_new_accented_letter_starts_from_its_letter_and_its_mark():
+    import torch
+
+    from textspot.nets.training.shared_letters import guessed_rows
+
+    a, e, c, acute = 10 * torch.eye(4)
+    (guess,) = guessed_rows("ć", "aecáé", torch.stack([a, e, c, a + acute, e + acute]))
+    assert (guess - c - acute).abs().max() < 2
+
+
+@with_torch
+def test_a_large_data_set_does_not_crowd_out_a_small_one():
+    from textspot.nets.training.trainer import draw_weights
+
+    counts = np.array([4000, 4000, 1000])
+    drawn = draw_weights(counts, [0, 0, 1]) * counts
+    assert drawn == pytest.approx([3000, 3000, 3000])

@@ -71,7 +71,8 @@ def _compose(
     rng: Generator, assets: Assets, style: SceneStyle, em: float, length: float, depth: float
 ) -> _Block:
     align, leading = pick(rng, (0, 0, 0.5, 0.5, 1)), log_uniform(rng, 0.06, 0.7)
-    lines, bottom = [], 0.0
+    lines: list[tuple[Lettering, np.ndarray]] = []
+    bottom = 0.0
     is_caption = style.captions > 0 and rng.random() < style.captions
     is_curved = style.curved > 0 and rng.random() < style.curved
     for (tokens, font), setting, scale in block_lines(rng, assets, style, em, length, depth, is_caption):

@@ -5,7 +5,7 @@ from numpy.polynomial import polynomial
 
 from textspot import outlines
 
-_MOST_POINTS = 8
+_MOST_POINTS = 10
 
 
 def fitted_outline(
@@ -23,7 +23,7 @@ def fitted_outline(
     places = _places(middles - weights @ middles, weights, along)
     places = 2 * (places - places.min()) / max(np.ptp(places), 1e-6) - 1
     height = heights @ weights
-    degree = 3 if np.ptp(middles, axis=0).max() > 3.5 * height else 2
+    degree = int(np.clip(np.ptp(middles, axis=0).sum() / height / 2.5 + 1.5, 2, 4))
     fit = np.linalg.lstsq(
         polynomial.polyvander(places, degree) * weights[:, None] ** 0.5,
         middles * weights[:, None] ** 0.5,
