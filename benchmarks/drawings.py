@@ -1,4 +1,4 @@
-"""Kinds of plain input that OCR tools get wrong. Pillow draws them, not the renderer that trains the networks.
+"""Kinds of plain input that OCR tools get wrong. Pillow draws them, not the training's renderer.
 
 Each function takes a `random.Random` and a font's path, and gives a picture and its text.
 """
@@ -12,12 +12,16 @@ COLOURS = [("white", "black")] * 3 + [("#202025", "#f0f0f0"), ("#eae8da", "#2020
 GOODS = "Tape|Wire|Screws|Paint|Rope|Nails|Hinges|Brush|Filter|Cable|Valve|Spring"
 DISHES = "Black tea|Lemon cake|Onion soup|Fruit salad|White rice|Fish stew|Flat bread|Espresso|Ice cream"
 ACCENTED = (
-    "Proszę nie palić|Dzień dobry|Książka zażaleń|Ulica Długa|Źródło ciepła|Nouzový východ|Děkujeme za návštěvu|"
-    "Pozor, křižovatka|Žlutý kůň|Mulțumim frumos|Gară și piață|Închis astăzi|Gyalogos átkelő|Hűtött ital|"
-    "Çıkış kapısı|Değerli müşteri|Ljekarna je otvorena|Željeznička postaja|Įėjimas į kiemą|Rīgas pilsēta|"
-    "Phở bò tái|Cà phê sữa đá|Đường một chiều|Þjónusta opið|Vänligen stäng dörren"
+    "Proszę nie palić|Dzień dobry|Książka zażaleń|Ulica Długa|Źródło ciepła|Nouzový východ|"
+    "Děkujeme za návštěvu|Pozor, křižovatka|Žlutý kůň|Mulțumim frumos|Gară și piață|Închis astăzi|"
+    "Gyalogos átkelő|Hűtött ital|Çıkış kapısı|Değerli müşteri|Ljekarna je otvorena|Željeznička postaja|"
+    "Įėjimas į kiemą|Rīgas pilsēta|Phở bò tái|Cà phê sữa đá|Đường một chiều|Þjónusta opið|"
+    "Vänligen stäng dörren"
 )
-SPACED = "Sizes M / L / XL|A + B = C|Mon - Fri|Yes / No|2 x 4 = 8|Bed & Breakfast|Floor 1 / 2|Zone A / B / C|In - Out"
+SPACED = (
+    "Sizes M / L / XL|A + B = C|Mon - Fri|Yes / No|2 x 4 = 8|Bed & Breakfast|Floor 1 / 2|Zone A / B / C|"
+    "In - Out"
+)
 STACKED = "HOTEL BAR CAFE OPEN SUSHI MOTEL DELI PIZZA CINEMA GRILL BIKINI EXIT SALE"
 NAMES = "data final user config backup sensor main test value max log index scan"
 

@@ -24,9 +24,10 @@ from textspot.threads import limit_threads
 
 SHEETS = ((1366, 768), (1920, 1080), (1654, 2339), (2480, 3508), (4000, 3000))
 PROSE = (
-    "The harbour office opens at seven, when the first boats come back with the tide. Each catch is weighed on the "
-    "quay and written into a ledger that nobody has yet managed to replace. Buyers from inland towns wait beside "
-    "their vans, drinking coffee and comparing prices. By noon the market has been hosed down, and only gulls remain."
+    "The harbour office opens at seven, when the first boats come back with the tide. Each catch is "
+    "weighed on the quay and written into a ledger that nobody has yet managed to replace. Buyers from "
+    "inland towns wait beside their vans, drinking coffee and comparing prices. By noon the market has "
+    "been hosed down, and only gulls remain."
 )
 
 

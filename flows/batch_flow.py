@@ -76,6 +76,8 @@ def batch(
         Words that replace the built-in dictionary.
     correct : bool
         Whether doubtful words are corrected by the dictionary.
+    effort : {"fast", "normal", "thorough"}
+        How much time `net` spends on small and faint text.
     cropped : bool
         Each image is one word.
     plates : bool

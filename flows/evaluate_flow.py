@@ -84,6 +84,8 @@ def evaluate(
         Words that replace the built-in dictionary.
     correct : bool
         Whether doubtful words are corrected by the dictionary.
+    effort : {"fast", "normal", "thorough"}
+        How much time `net` spends on small and faint text.
     protocol : str or iterable of str, optional
         Names in `metrics.PROTOCOLS`. The default suits the labels.
     sweep : str or iterable of str

@@ -43,6 +43,8 @@ class Spotter(ImageReader):
         Words that replace the built-in dictionary.
     correct : bool
         Whether doubtful words are corrected by the dictionary.
+    effort : {"fast", "normal", "thorough"}
+        How much time `net` spends on small and faint text.
 
     Raises
     ------

@@ -37,7 +37,7 @@ def read(truth: GroundTruth, found: Prediction) -> MatchCounts:
 
 
 def bag_of_words(truth: GroundTruth, found: Prediction) -> MatchCounts:
-    """The right words wherever they lie, in either case and less the marks at their ends. It suits line labels."""
+    """The right words wherever they lie, in either case and less their end marks. It suits line labels."""
     _, labels, results = _readable(truth.labels, found.words)
     wanted, given = (
         Counter(_core(word) for each in texts for word in each.text.split()) for texts in (labels, results)

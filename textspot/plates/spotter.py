@@ -53,6 +53,8 @@ class PlateSpotter(ImageReader):
         Forms such as "AA99AAA": A is a letter, 9 a digit and ? either.
     clustering : {"mean-shift", "k-means", "fuzzy-c-means"}
         How the locator `sift` groups its matches.
+    effort : {"fast", "normal", "thorough"}
+        How much time `net` spends on small and faint text.
 
     Examples
     --------

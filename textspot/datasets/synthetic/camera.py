@@ -28,7 +28,7 @@ def photograph(rng: Generator, image: np.ndarray) -> np.ndarray:
 
 
 def scan(rng: Generator, image: np.ndarray, em: float) -> np.ndarray:
-    """Print on paper and its scan: ink that spreads or fades, a thermal head's dead dots, a fax's two tones."""
+    """A scan of print: ink that spreads or fades, a thermal head's dead dots, a fax's two tones."""
     height, width = image.shape[:2]
     paper = float(image[0, 0, 0])
     ink = 1 - cv2.cvtColor(image, cv2.COLOR_RGB2GRAY).astype(np.float32) / paper

@@ -54,16 +54,17 @@ _WRAPPERS += ["{};", "{}...", "[{}]", "({}", "{})", "{}*", "-{}", "{}-", "{}®",
 _WRAPPERS += ["{}™", "“{}”", "“{}", "{}”", "{}.”", "‘{}’", "„{}“", "{}—"]
 # What a table's column holds. A tilde is a space.
 _COLUMNS = (
-    "9 9 9 9 9 n9 n9 n99 n99 n999 A 9.99 n9.99 n9.99 n99.99 n,999.99 n9,99 $n9.99 $~n9.99 n9.99~$ 9.9 n9% w w "
-    "-n9.99 -~n9.99 -~n,999.99 -~n99.99 +~n9.99 -9.9 -n~°C (n9.99) n9.99- 99/99/9999 99:99 9~x~9.99 :~n9.99 - SSSSSSSS"
+    "9 9 9 9 9 n9 n9 n99 n99 n999 A 9.99 n9.99 n9.99 n99.99 n,999.99 n9,99 $n9.99 $~n9.99 n9.99~$ 9.9 n9% "
+    "w w -n9.99 -~n9.99 -~n,999.99 -~n99.99 +~n9.99 -9.9 -n~°C (n9.99) n9.99- 99/99/9999 99:99 9~x~9.99 "
+    ":~n9.99 - SSSSSSSS"
 )
 _READINGS = (
     "9 n9 n99 n999 n999 9999 9.9 n9.9 n9.9 n9.99 n9.99 n99.9 9.999 99:99 n:99 -n9.9 -n 99999.9 99:99:99"
 )
 # Short words and marks, which decide whether the spaces of a line are read right.
 _JOINERS = (
-    "a a a I I I & & - - - - / / / – – — | * + = : < > % $ £ € x of of to to in in is is it it at on on or by be as an "
-    "no we if up do my me am us so the the and and for all 1 1 2 3 4 5 6 7 8 9 0"
+    "a a a I I I & & - - - - / / / – – — | * + = : < > % $ £ € x of of to to in in is is it it at on on or "
+    "by be as an no we if up do my me am us so the the and and for all 1 1 2 3 4 5 6 7 8 9 0"
 )
 _PICTOGRAMS = [(0x2190, 0x21D9), (0x25A0, 0x25C8), (0x2600, 0x263E), (0x2654, 0x26A1), (0x2701, 0x274B)]
 # The first and last code point of scripts that the reader meets but cannot read.
