@@ -88,7 +88,7 @@ def rendering(
                 "count": min(per_step, total - start),
             },
             dimensions,
-            version=2,
+            version=3,
         )
         for start in range(0, total, per_step)
     ]

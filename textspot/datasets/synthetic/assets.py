@@ -100,6 +100,20 @@ class Assets:
     def lone_phrase(self, rng: Generator) -> Phrase | None:
         return self._with_font(rng, [text_sampler.lone_character(rng, self.alphabet)])
 
+    def tricky_phrase(self, rng: Generator) -> Phrase | None:
+        tokens, is_mono = text_sampler.tricky_tokens(rng)
+        text = "".join(tokens)
+        font = self.can_spell(text) and self.font_for(rng, text, "mono" if is_mono else "text")
+        return (tokens, font) if font else None
+
+    def stacked_phrase(self, rng: Generator) -> Phrase | None:
+        """Letters, to stand one above another. Digits that stand so are a table's column."""
+        text = self.phrase(rng, 1, None, "english", "upper")[0][0][:8]
+        # Turned on its side, I is easily taken for a dash.
+        text = pick(rng, (text, text, text[:-1] + "I"))
+        is_fit = len(text) > 2 and text.isalpha() and text == text.upper() and self.can_spell(text)
+        return self._with_font(rng, [text]) if is_fit else None
+
     def meter_phrase(self, rng: Generator) -> Phrase | None:
         reading = text_sampler.meter_reading(rng)
         return self._with_font(rng, [reading]) if self.can_spell(reading) else None

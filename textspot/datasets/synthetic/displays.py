@@ -60,9 +60,9 @@ def seven_segment(rng: Generator) -> Glyphs:
 
 def dot_matrix(rng: Generator, font: Font, text: str) -> Glyphs:
     """The common five by seven dots if they can spell `text`, or else `font` on a coarse grid."""
-    is_common = _DOTS.keys() >= set(text) and rng.random() < 0.85
-    grid = 10 if is_common else integer(rng, 12, 17)
-    fill, is_round, pitch_in_dots = rng.uniform(0.55, 1.15), rng.random() < 0.7, pick(rng, (6, 6, 6, 7))
+    is_common = _DOTS.keys() >= set(text) and rng.random() < 0.55
+    grid = 10 if is_common else integer(rng, 9, 15)
+    fill, is_round, pitch_in_dots = rng.uniform(0.55, 1.1), rng.random() < 0.7, pick(rng, (6, 6, 6, 7))
 
     def draw(char: str, em: int) -> Shape:
         if is_common:

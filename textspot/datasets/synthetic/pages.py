@@ -12,6 +12,7 @@ from textspot.datasets.labels import Label
 from textspot.datasets.synthetic import backgrounds, camera, paint, text_sampler
 from textspot.datasets.synthetic.assets import Assets
 from textspot.datasets.synthetic.fonts import Font, can_draw
+from textspot.datasets.synthetic.languages import word_of
 from textspot.datasets.synthetic.sampling import integer, log_uniform, pick
 from textspot.datasets.synthetic.typeset import Lettering, Setting, set_line
 from textspot.scene import as_polygon
@@ -130,11 +131,17 @@ def _paragraph(page: _Page) -> None:
 def _table(page: _Page) -> None:
     rng, em = page.rng, page.em
     kinds = [text_sampler.column_kind(rng) for _ in range(integer(rng, 2, 9))]
+    kinds = ["9"] * len(kinds) if rng.random() < 0.35 else kinds
     kinds[pick(rng, (0, 0, 1))] = "w"
     has_heading, height = rng.random() < 0.6, em * log_uniform(rng, 1.15, 2.4)
     rows = [
         [
-            page.words(pick(rng, (1, 1, 2)) if number else 1, "english", "title")
+            page.typeset(
+                [
+                    word_of(rng, "english")[: integer(rng, 3, 7)].capitalize()
+                    for _ in range(pick(rng, (1, 1, 1, 2)) if number and kind == "w" else 1)
+                ]
+            )
             if kind == "w" or (has_heading and not number)
             else page.typeset(text_sampler.filled(rng, kind).split("~"))
             for kind in kinds
@@ -225,7 +232,18 @@ def _lone_word(page: _Page) -> None:
     page.write(line, page.left + rng.uniform(0, max(page.room - line.ink.shape[1], 0)), page.room)
 
 
+def _tricky_lines(page: _Page) -> None:
+    for _ in range(integer(page.rng, 1, 3)):
+        page.y += page.rng.uniform(1.4, 2.5) * page.em
+        if phrase := page.assets.tricky_phrase(page.rng):
+            tokens, page.font = phrase
+            line = page.typeset(tokens)
+            page.write(
+                line, page.left + page.rng.uniform(0, max(page.room - line.ink.shape[1], 0)), page.room
+            )
+
+
 _BLOCKS: tuple[Callable[[_Page], None], ...] = (
-    *(_paragraph, _table, _form, _toolbar, _lone_word),
-    *(_paragraph, _paragraph, _table, _table, _form, _picture),
+    *(_paragraph, _table, _form, _toolbar, _tricky_lines),
+    *(_paragraph, _paragraph, _table, _table, _tricky_lines, _tricky_lines, _lone_word, _picture),
 )

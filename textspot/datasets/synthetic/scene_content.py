@@ -15,6 +15,7 @@ from textspot.datasets.synthetic.typeset import (
     Setting,
     caption_setting,
     display_setting,
+    plain_setting,
     plate_setting,
     random_setting,
     stacked_setting,
@@ -50,7 +51,7 @@ class SceneStyle:
 
 
 def on_display(rng: Generator, assets: Assets) -> tuple[Phrase, Setting]:
-    if rng.random() < 0.5 and (phrase := assets.meter_phrase(rng)):
+    if rng.random() < 0.45 and (phrase := assets.meter_phrase(rng)):
         return phrase, display_setting(rng, seven_segment(rng))
     tokens, font = assets.phrase(
         rng, integer(rng, 1, 3), None, "english", pick(rng, ("upper", "upper", None)), "mono"
@@ -62,11 +63,6 @@ def on_display(rng: Generator, assets: Assets) -> tuple[Phrase, Setting]:
     ):
         tokens = [tokens[0][:4], date]
     return (tokens, font), display_setting(rng, dot_matrix(rng, font, "".join(tokens)))
-
-
-def can_stand(text: str) -> bool:
-    """Whether letters are stacked so. Digits one above another are a table's column."""
-    return len(text) > 2 and text.isalpha() and text == text.upper()
 
 
 def block_lines(
@@ -107,11 +103,12 @@ def block_lines(
     )
     token_limit = min(7 if paragraph else 4, int(length / 3.5) or 1)
     foreign = rng.random() < style.foreign and assets.foreign_phrase(rng)
-    if 2 < oddity < (5 if foreign else 2.6):
-        tokens, font = foreign or assets.phrase(rng, 1, case="upper")
-        if can_stand(tokens[0]):
-            yield (tokens, font), stacked_setting(rng), 1.0
-            return
+    if 2 < oddity < (5 if foreign else 3.5) and (phrase := foreign or assets.stacked_phrase(rng)):
+        yield phrase, stacked_setting(rng), 1.0
+        return
+    if 3.5 < oddity < 5 and (phrase := assets.tricky_phrase(rng)):
+        yield phrase, plain_setting(rng), 1.0
+        return
     setting, scale = random_setting(rng), 1.0
     if paragraph and rng.random() < 0.35:
         # A table: like characters stand in columns, which must not be taken for lines.

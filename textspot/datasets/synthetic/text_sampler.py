@@ -54,9 +54,12 @@ _WRAPPERS += ["{};", "{}...", "[{}]", "({}", "{})", "{}*", "-{}", "{}-", "{}®",
 _WRAPPERS += ["{}™", "“{}”", "“{}", "{}”", "{}.”", "‘{}’", "„{}“", "{}—"]
 # What a table's column holds. A tilde is a space.
 _COLUMNS = (
-    "9 9 9 9 9 n9 n9 n99 n99 n999 A 9.99 n9.99 n9.99 n99.99 n,999.99 n9,99 $n9.99 $~n9.99 n9.99~$ 9.9 n9% "
+    "9 9 9 9 9 n9 n9 n99 n99 n999 9.99 n9.99 n9.99 n99.99 n,999.99 n9,99 $n9.99 $~n9.99 n9.99~$ 9.9 n9% "
     "w w -n9.99 -~n9.99 -~n,999.99 -~n99.99 +~n9.99 -9.9 -n~°C (n9.99) n9.99- 99/99/9999 99:99 9~x~9.99 "
     ":~n9.99 - SSSSSSSS"
+)
+_SIGNED = (
+    "-~n.99 -~n9.99 -~n99.99 -~n,999.99 -~n999.99 -~n9 +~n9.99 -n9.9 -n.99 -n~°C -n9~°C -$n9.99 -~$n9.99"
 )
 _READINGS = (
     "9 n9 n99 n999 n999 9999 9.9 n9.9 n9.9 n9.99 n9.99 n99.9 9.999 99:99 n:99 -n9.9 -n 99999.9 99:99:99"
@@ -116,6 +119,36 @@ def pictogram(rng: Generator) -> str:
 
 def plate_groups(rng: Generator) -> list[str]:
     return filled(rng, pick(rng, _PLATES.split())).split(".")
+
+
+def tricky_tokens(rng: Generator) -> tuple[list[str], bool]:
+    """Text whose sense hangs on a small mark or a space, and whether it wants a monospaced font."""
+    kind, case = rng.random(), pick(rng, ("upper", "lower", "title"))
+
+    def word() -> str:
+        return word_of(rng, "english")
+
+    if kind < 0.3:
+        return [filled(rng, pick(rng, "SSSs") * integer(rng, 5, 11))], True
+    if kind < 0.55:
+        parts = [word()[:7] if rng.random() < 0.8 else filled(rng, "9999") for _ in range(integer(rng, 1, 3))]
+        form = pick(
+            rng, ("{}", "{}", "{}.e", "__{}__.e", "__{}__", "_{}") if parts[1:] else ("__{}__.e", "_{}")
+        )
+        text = form.replace("e", word()[: integer(rng, 2, 3)]).format("_".join(parts))
+        return [text.upper() if case == "upper" else text], rng.random() < 0.15
+    if kind < 0.75:
+        return filled(rng, pick(rng, _SIGNED.split())).split("~"), False
+    marks = pick(rng, ("/", "/", "-", "+=", "x=", "&:|"))
+    terms = [
+        pick(
+            rng,
+            (filled(rng, pick(rng, ("A", "A", "AA", "n", "n9"))),) * 2 + (_styled(rng, word()[:5], case),),
+        )
+        for _ in range(3)
+    ]
+    tokens = [terms[0], pick(rng, marks), terms[1], pick(rng, marks), terms[2]][: pick(rng, (3, 5))]
+    return tokens if rng.random() < 0.8 else ["".join(tokens)], False
 
 
 def column_kind(rng: Generator) -> str:

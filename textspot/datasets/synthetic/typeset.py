@@ -15,6 +15,7 @@ from textspot.datasets.synthetic.sampling import log_uniform, pick
 _SIZES = (14, 20, 28, 40, 56, 90, 150)
 # In ems. A mark alone takes up a small letter's room, or it would be too small to find and to tell.
 _MARK_HEIGHT = 0.62
+_LIGATURES = {"fi": "\N{LATIN SMALL LIGATURE FI}", "fl": "\N{LATIN SMALL LIGATURE FL}"}
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Setting:
     bounce: float = 0.0
     arch: float = 0.0
     small_capitals: bool = False
-    # Whether apostrophes and minus signs are a typographer's.
+    # Whether ligatures, apostrophes and minus signs are a typographer's.
     curly: bool = False
     # Upright letters one above another, once the line is turned a quarter clockwise.
     stacked: bool = False
@@ -85,6 +86,10 @@ def plate_setting(rng: Generator) -> Setting:
     )
 
 
+def plain_setting(rng: Generator) -> Setting:
+    return Setting(word_gap=rng.uniform(0.21, 0.36), curly=rng.random() < 0.5)
+
+
 def caption_setting(rng: Generator) -> Setting:
     """Heavy, narrow and close."""
     return Setting(
@@ -102,7 +107,7 @@ def display_setting(rng: Generator, glyphs: Glyphs) -> Setting:
 
 
 def stacked_setting(rng: Generator) -> Setting:
-    return Setting(tracking=log_uniform(rng, 0.08, 0.7), word_gap=0.8, stacked=True)
+    return Setting(tracking=log_uniform(rng, 0.1, 0.7), word_gap=0.8, stacked=True)
 
 
 def set_line(rng: Generator, tokens: list[str], font: Font, em: float, setting: Setting) -> Lettering:
@@ -119,6 +124,8 @@ def set_line(rng: Generator, tokens: list[str], font: Font, em: float, setting: 
             drawn = _typographic(text, place, following) if setting.curly else char
             if setting.glyphs:
                 glyph = setting.glyphs(char, size)
+            elif setting.curly and not is_mono and (half := _half_of_ligature(font, text, place, size)):
+                glyph = half
             else:
                 glyph = shape(
                     font, drawn if has_characters(font, drawn) else char, round(size * (1 - 0.22 * small))
@@ -150,7 +157,8 @@ def set_line(rng: Generator, tokens: list[str], font: Font, em: float, setting: 
                 )
             pen += glyph.advance + setting.tracking * size + thicken
         pen += max(
-            setting.word_gap * size, shape(font, "0", size).advance if is_mono and setting.is_hinted else 0
+            setting.word_gap * size,
+            shape(font, "0", size).advance if is_mono and not (setting.tracking or setting.glyphs) else 0,
         )
 
     origin = np.min(cells, 0)[:2] - 1
@@ -210,6 +218,20 @@ def _typographic(text: str, place: int, following: str) -> str:
         return "’"
     is_sign = text[place] == "-" and not place and (text[1:] or following)[:1].isdigit()
     return "\N{MINUS SIGN}" if is_sign else text[place]
+
+
+def _half_of_ligature(font: Font, text: str, place: int, size: int) -> Shape | None:
+    is_first = text[place] == "f"
+    ligature = _LIGATURES.get(text[place : place + 2] if is_first else text[max(place - 1, 0) : place + 1])
+    if not ligature or not has_characters(font, ligature):
+        return None
+    ink, left, top, advance = shape(font, ligature, size)
+    cut = max(ink.shape[1] // 2, 1)
+    return (
+        Shape(ink[:, :cut], left, top, left + cut)
+        if is_first
+        else Shape(ink[:, -cut:], 0, top, advance - left - cut)
+    )
 
 
 def _tucks_under(before: str, char: str) -> bool:

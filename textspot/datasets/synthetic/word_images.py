@@ -11,11 +11,12 @@ from textspot.datasets.synthetic import backgrounds, camera, paint
 from textspot.datasets.synthetic.assets import Assets
 from textspot.datasets.synthetic.fonts import Font
 from textspot.datasets.synthetic.sampling import integer, log_uniform, pick
-from textspot.datasets.synthetic.scene_content import can_stand, on_display
+from textspot.datasets.synthetic.scene_content import on_display
 from textspot.datasets.synthetic.typeset import (
     Lettering,
     Setting,
     caption_setting,
+    plain_setting,
     plate_setting,
     random_setting,
     set_line,
@@ -51,18 +52,17 @@ def render_word(
     count = 1 if phrase else pick(rng, (1,) * 7 + (2, 2, 3, 3, 4))
     before, after = (0, 0) if phrase else (int(rng.random() < 0.15), int(rng.random() < 0.15))
     look, setting = rng.random() if not phrase else 1.0, random_setting(rng)
-    is_caption = look < 0.05
+    is_caption = look < 0.04
     if is_caption:
         count, setting = integer(rng, 1, 4), caption_setting(rng)
     elif look < 0.13:
         phrase, setting = on_display(rng, assets)
         before, count = 0, len(phrase[0])
-    elif look < 0.17:
-        phrase, before = assets.phrase(rng, 1, None, "english", "upper"), 0
-        setting = stacked_setting(rng) if can_stand(phrase[0][0]) else setting
-    tokens, font = phrase or assets.phrase(
-        rng, before + count + after, case="upper" if look < 0.035 else None
-    )
+    elif look < 0.18 and (phrase := assets.stacked_phrase(rng)):
+        before, setting = 0, stacked_setting(rng)
+    elif look < 0.36 and (phrase := assets.tricky_phrase(rng)):
+        before, count, setting = 0, len(phrase[0]), plain_setting(rng)
+    tokens, font = phrase or assets.phrase(rng, before + count + after, case="upper" if look < 0.03 else None)
     before = min(before, len(tokens) - 1)
     chosen = tokens[before : before + count]
     while len(chosen) > 1 and len(" ".join(chosen)) > _LONGEST:
@@ -85,7 +85,7 @@ def render_word(
     if spare > 12 and rng.random() < 0.6:
         x = _MARGIN + spare / 2 - 3 if leading else box[1, 0] - spare / 2 + 3
         paint.paint_pictogram(rng, image, assets, x, len(image) / 2, spare)
-    finish = paint.random_finish(rng, image[_MARGIN:-_MARGIN], 0.05 if setting.glyphs else 0.3)
+    finish = paint.random_finish(rng, image[_MARGIN:-_MARGIN], 0.05 if 0.04 < look < 0.36 else 0.35)
     if is_caption:
         image, finish = (
             backgrounds.background(rng, assets.photos, *image.shape[1::-1]),

@@ -16,8 +16,11 @@ def sometimes(like: Tensor, probability: float, low: float, high: float, otherwi
     return torch.where(uniform(like) < probability, uniform(like, low, high), otherwise)
 
 
-def degrade(images: Tensor, *, feature_size: int, max_blur: float) -> Tensor:
-    """Images from 0 to 255, in and out. Shadows and glare change over about `feature_size` pixels."""
+def degrade(images: Tensor, *, feature_size: int, max_blur: float, spared: Tensor | None = None) -> Tensor:
+    """Images from 0 to 255, in and out. Shadows and glare change over about `feature_size` pixels.
+
+    The `spared` images stay as they are.
+    """
     intensity = images / 255
     if intensity.shape[1] == 3:
         intensity = _recolour(intensity)
@@ -42,7 +45,8 @@ def degrade(images: Tensor, *, feature_size: int, max_blur: float) -> Tensor:
     sigma = torch.where(noisy, uniform(intensity, 6, 24), uniform(intensity) ** 2 * 5 * depth.sqrt())
     seen = torch.addcmul(intensity * 255, torch.randn_like(intensity), sigma)
     # Screenshots and scans have no camera.
-    return torch.where(fault > 0.78, images, seen).round().clamp(0, 255)
+    is_kept = fault > 0.78 if spared is None else (fault > 0.78) | spared[:, None, None, None]
+    return torch.where(is_kept, images, seen).round().clamp(0, 255)
 
 
 def _recolour(intensity: Tensor) -> Tensor:

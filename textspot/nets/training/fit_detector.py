@@ -47,7 +47,7 @@ def fit_detector(
     real_count = sum(counts[len(rendered) :])
     rendered_count = len(roles) - real_count
     size, side = _BATCHES[device.type]
-    share = trainer.share_of_real(real_count, _VIEWS_OF_A_REAL_TILE, steps * size, 0.6)
+    share = trainer.share_of_real(real_count, _VIEWS_OF_A_REAL_TILE, steps * size, 0.55)
 
     def draw(rng: np.random.Generator, size: int, side: int) -> tuple[Tensor, ...]:
         from_real = rendered_count + rng.integers(max(real_count, 1), size=size)

@@ -22,6 +22,7 @@ _BATCH_COLUMNS = {"cuda": 65_536, "cpu": 4096}
 _VIEWS_OF_A_REAL_WORD = 250
 # In logits, so that a new accented letter does not start level with its plain one.
 _NEWCOMER_HANDICAP = 3.0
+_OUTLYING_LOSS = 12.0
 # The rounding is fitted to this many strips of patches, each this wide.
 _ROUNDING_STRIPS, _STRIP_COLUMNS = 32, 768
 
@@ -69,7 +70,7 @@ def fit_reader(
     pools = [_Pool([*rendered, *real], weights, len(rendered), width) for width in WIDTHS]
     columns = _BATCH_COLUMNS[device.type]
     counts = np.array([(pool.rendered, pool.real_weights[-1]) for pool in pools], float)
-    share = trainer.share_of_real(sum(sizes), _VIEWS_OF_A_REAL_WORD, steps * columns // 128, 0.5)
+    share = trainer.share_of_real(sum(sizes), _VIEWS_OF_A_REAL_WORD, steps * columns // 128, 0.55)
     demand = counts / counts.sum(0).clip(1) * [1 - share, share] * np.array(WIDTHS)[:, None]
     merged_classes = _merged_classes(classes).to(device)
 
@@ -83,7 +84,11 @@ def fit_reader(
         rendered_rows = rng.integers(max(pool.rendered, 1), size=size - real_count)
         rows = torch.from_numpy(np.concatenate([rendered_rows, real_rows + pool.rendered]))
         patches = _misplace(pool.patches[rows.to(device, non_blocking=True)], pool.width)
-        intensity = trainer.log_intensity(degrade(patches, feature_size=PATCH_HEIGHT, max_blur=1.6))
+        # Real words have faults of their own, and more would often leave nothing to read.
+        spared = ((rows >= pool.rendered) & (torch.rand(size) < 0.45)).to(device)
+        intensity = trainer.log_intensity(
+            degrade(patches, feature_size=PATCH_HEIGHT, max_blur=1.4, spared=spared)
+        )
         return standardised(intensity), pool.texts[rows].long(), pool.habits[rows].long()
 
     def loss_of(forward: trainer.Forward, rng: np.random.Generator) -> Tensor:
@@ -97,10 +102,11 @@ def fit_reader(
             texts.to(device, non_blocking=True),
             frames,
             (texts > 0).sum(1),
-            reduction="sum",
+            reduction="none",
             zero_infinity=True,
         )
-        return losses * 32 / columns
+        # A wrong label, or a word that no one could read, must not outweigh the rest of the batch.
+        return (_OUTLYING_LOSS * (losses / _OUTLYING_LOSS).log1p()).sum() * 32 / columns
 
     trainer.fit(
         net,
@@ -137,6 +143,8 @@ def _inherit(net: ReaderNet, classes: str, start: Arrays) -> None:
     for number, char in enumerate(classes):
         if char in known:
             rows[number] = old[known.index(char)]
+    # The same change to every class changes no probability, and small scores round best.
+    rows -= rows[0].clone()
     weights["head.weight"], weights["head.bias"] = rows[:, :-1, None, None], rows[:, -1]
     trainer.load_weights(net, weights)
 

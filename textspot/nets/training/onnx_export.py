@@ -136,7 +136,9 @@ class _Writer(fx.Interpreter):
 
     def _head(self, node: fx.Node, head: nn.Conv2d, source: _QuantizedTensor) -> None:
         features = self._write("DequantizeLinear", source.names, f"{node.name}:features")
-        weights = [self.constant(f"{node.target}.{key}", head.state_dict()[key]) for key in ("weight", "bias")]
+        weights = [
+            self.constant(f"{node.target}.{key}", head.state_dict()[key]) for key in ("weight", "bias")
+        ]
         self._write("Conv", [features, *weights], node.name)
 
     def _quantized_as(self, node: fx.Node, scale: float, zero_point: int = 0) -> _QuantizedTensor:

@@ -32,7 +32,7 @@ WIDTHS = (32, 48, 64, 88, 120, 160, 216, 304)
 # Pixels kept round each patch, for training to misplace the box as a detector does.
 SLACK = 6
 MAX_LENGTH = 40
-_PAGE_SHARE = 0.33
+_PAGE_SHARE = 0.3
 DIMENSIONS = {
     **{f"patches_{width}": (f"word_{width}", "y", f"x_{width}") for width in WIDTHS},
     **{f"texts_{width}": (f"word_{width}", "character") for width in WIDTHS},

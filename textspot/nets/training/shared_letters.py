@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 # Rare characters are seen in few batches, and have to move further in each.
-_PACE = 6.0
+_PACE = 2.0
 
 
 def parts_of(classes: str) -> Tensor:

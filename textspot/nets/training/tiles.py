@@ -31,7 +31,7 @@ DIMENSIONS = {
 }
 _BACKGROUND_SIZE = (640, 512)
 _SIZE_RANGES = [(14, 130)] * 4 + [(9, 50)] * 3 + [(30, 420), (80, 600)] + [(3.5, 30), (3, 12)]
-_PAGE_SHARE = 0.45
+_PAGE_SHARE = 0.5
 
 
 def blank_photos(samples: Sequence[Sample]) -> Arrays:
@@ -77,8 +77,8 @@ def render_tiles(
 
 def _page(rng: Generator, assets: Assets) -> tuple[np.ndarray, Sequence[Label], float]:
     """A page at its own size, or shrunk as a first pass shrinks it."""
-    if rng.random() < 0.7:
-        return *render_page(rng, assets, TILE, TILE, round(log_uniform(rng, 10, 56))), 1.0
+    if rng.random() < 0.75:
+        return *render_page(rng, assets, TILE, TILE, round(log_uniform(rng, 10, 50))), 1.0
     side = round(TILE * log_uniform(rng, 1.3, 3.4))
     image, labels = render_page(
         rng, assets, side, side, round(log_uniform(rng, 9, 24)), sparseness=side / 300
@@ -99,10 +99,10 @@ def _scene(rng: Generator, assets: Assets) -> tuple[np.ndarray, Sequence[Label],
         clutter=8,
         photographed=False,
         paragraphs=0.12,
-        oddities=0.08,
+        oddities=0.1,
         curved=0.15,
         captions=0.08,
-        displays=0.14,
+        displays=0.18,
     )
     scene = render_scene(rng, assets, TILE, TILE, style)
     is_compressed = rng.random() < 0.6

@@ -88,8 +88,9 @@ def fit(
     kernels = [parameter for parameter in _learning(net) if parameter.ndim > 1]
     others = [parameter for parameter in _learning(net) if parameter.ndim <= 1]
     groups = [{"params": kernels, "weight_decay": 0.05}, {"params": others, "weight_decay": 0.0}]
-    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
-    peak = _PEAK_RATE * (min(math.sqrt(steps / 30_000), 0.75 * math.sqrt(batch_share)) if continuing else 1)
+    # With a short memory, Adam pushes a rare character down at full speed whenever a batch lacks it.
+    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98 if on_gpu else 0.999), fused=True)
+    peak = _PEAK_RATE * (min(math.sqrt(steps / 30_000), 0.6 * math.sqrt(batch_share)) if continuing else 1)
     # Batches differ more than reading will, so the last steps use the statistics that reading uses.
     # A CPU's batches are too small to improve on the statistics of a trained network at all.
     settled_from = 0 if continuing and not on_gpu else int(0.88 * steps)
