@@ -74,6 +74,14 @@ def line_direction(quads: np.ndarray) -> np.ndarray:
     return min((own, span / np.hypot(*span)), key=lambda along: np.ptp(quads @ [-along[1], along[0]]))
 
 
+def _deskewed(x: np.ndarray, y: np.ndarray, height: float) -> np.ndarray:
+    """`y` at the slope that lines up the most cells. Short words know their angle too roughly for a wide table."""
+    slopes = np.array(sorted(np.linspace(-0.05, 0.05, 21), key=abs))
+    tried = y - slopes[:, None] * x
+    steps = np.diff(np.sort(tried), axis=1) / max(0.25 * height, 1e-6)
+    return tried[(np.exp(-(steps**2)).sum(1) - 10 * np.abs(slopes)).argmax()]
+
+
 def _reading_order(lines: list[Line]) -> list[Line]:
     """Top to bottom, and left to right within a row, as seen with the main text turned upright."""
     quads = np.array([line.polygon for line in lines])
@@ -83,6 +91,7 @@ def _reading_order(lines: list[Line]) -> list[Line]:
     leader = np.bincount(headings, lengths).argmax() * np.pi / 12
     with_leader = alongs @ [np.cos(leader), np.sin(leader)] > MIN_ALIGNMENT
     x, y = (quads.mean(1) @ geometry.text_axes(geometry.direction(quads[with_leader].sum(0))).T).T
+    y = _deskewed(x, y, float(np.median(heights)))
 
     rows: list[list[int]] = []
     for index in np.argsort(y, kind="stable"):

@@ -54,6 +54,8 @@ class ReaderSettings:
     spare_in_prose: float = 0.18
     # A character less likely than this gets the other views.
     sure_character: float = _SURE_CHARACTER["normal"]
+    # CTC spreads an unclear letter over several columns, in each of which the blank would win.
+    blank_penalty: float = 0.0
     words: WordRules = field(default_factory=WordRules)
 
 
@@ -70,17 +72,16 @@ class NetReader:
         return clone
 
     def read(self, image: np.ndarray, words: Sequence[LocatedWord]) -> list[Word]:
+        return self._scripts.settle(words_of(self._symbols(image, words), self.settings.words))
+
+    def _symbols(
+        self, image: np.ndarray, words: Sequence[LocatedWord]
+    ) -> list[tuple[TextLine, list[Symbol]]]:
         readings = [self._either_way_up(image, line) for line in text_lines(words)]
-        return self._scripts.settle(
-            [
-                list(
-                    words_of(
-                        reading.line, self._with_test_time_augmentation(image, reading), self.settings.words
-                    )
-                )
-                for reading in self._with_the_majority(image, readings)
-            ]
-        )
+        return [
+            (reading.line, self._with_test_time_augmentation(image, reading))
+            for reading in self._with_the_majority(image, readings)
+        ]
 
     def _reading(self, image: np.ndarray, line: TextLine) -> _Reading:
         length, height = geometry.size_of(line.quad)
@@ -104,6 +105,7 @@ class NetReader:
             return np.concatenate([left[:middle], right[overlap:]])
         intensity = encoding.standardised(cv2.LUT(patch, encoding.LOG_INTENSITY))
         scores = self._network(intensity[None])[:, 0].T
+        scores[:, 0] -= self.settings.blank_penalty
         odds = np.exp(scores - scores.max(1, keepdims=True))
         return odds / odds.sum(1, keepdims=True)
 

@@ -18,6 +18,8 @@ _MAX_SPREAD = 1.35
 _MAX_GAP = 2.4
 # A box shorter than this many heights does not know its own direction.
 _SHORT = 1.6
+# The length of the mean direction, where nearly all words run one way.
+_UNANIMOUS = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,13 +69,15 @@ def text_lines(words: Sequence[LocatedWord]) -> Iterator[TextLine]:
 
 
 def _aligned(words: Sequence[LocatedWord]) -> list[LocatedWord]:
-    """Give short and reversed words the direction of a longer neighbour on their line."""
+    """Give short and reversed words the direction of a longer neighbour on their line, or of all the text."""
     aligned = list(words)
     quads = np.array([word.polygon for word in words], float).reshape(-1, 4, 2)
     centres = quads.mean(1)
     alongs = np.array([geometry.direction(quad) for quad in quads]).reshape(-1, 2)
     lengths, heights = np.array([geometry.size_of(quad) for quad in quads]).reshape(-1, 2).T + 1e-6
     settled = np.zeros(len(words), bool)
+    votes = np.where(lengths < _SHORT * heights, 0, lengths * [word.score for word in words])
+    common = votes @ alongs / max(votes.sum(), 1e-6)
     for index in np.argsort(-lengths / heights, kind="stable"):
         step = centres[index] - centres
         gap = (np.abs((step * alongs).sum(1)) - (lengths + lengths[index]) / 2) / heights
@@ -85,6 +89,9 @@ def _aligned(words: Sequence[LocatedWord]) -> list[LocatedWord]:
         short = lengths[index] < _SHORT * heights[index]
         settled[index] = len(leaders) > 0 or not short
         if not len(leaders):
+            if short and np.hypot(*common) > _UNANIMOUS and common @ alongs[index] < _UNANIMOUS:
+                alongs[index] = common / np.hypot(*common)
+                aligned[index] = replace(words[index], polygon=geometry.enclose(quads[index], alongs[index]))
             continue
         along = alongs[leaders[gap[leaders].argmin()]]
         if along @ alongs[index] < -layout.MIN_ALIGNMENT:

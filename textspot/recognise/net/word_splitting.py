@@ -1,6 +1,6 @@
 """Cut a line's characters into words, by the reader's spaces and the detector's gaps together."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -22,20 +22,36 @@ _HOMOGLYPHS = str.maketrans("01I", "oll")
 @dataclass(frozen=True)
 class WordRules:
     # How likely a space must be to part two words: inside one of the detector's boxes, and between two.
-    space_inside: float = 0.5
-    space_between: float = 0.05
+    space_inside: float = 0.35
+    space_between: float = 0.02
     # Boxes this many heights apart are two words, whatever the reader says.
     sure_gap: float = 0.6
     # Text is kept if the detector's score plus the reader's confidence reaches this. Each of the first few
     # letters or digits adds to the sum, as does a sure neighbour in the line.
-    min_evidence: float = 1.8
+    min_evidence: float = 1.7
     per_character: float = 0.1
     for_company: float = 0.4
+    # Among this many sure words, as in a table, a lone character or mark needs this much less.
+    crowd: int = 6
+    for_crowd: float = 0.35
+    # Text whose characters are less likely than this, in the geometric mean, is a guess.
+    min_confidence: float = 0.65
     # A box that cannot be read is kept, with no text, if the detector's score reaches this.
     clearly_text: float = 0.93
 
 
-def words_of(line: TextLine, symbols: list[Symbol], rules: WordRules) -> Iterator[Word]:
+def words_of(lines: Sequence[tuple[TextLine, list[Symbol]]], rules: WordRules) -> list[list[Word]]:
+    """The words of each of an image's lines."""
+    sure = sum(
+        sum(word.score > 0.8 for word in line.words)
+        for line, symbols in lines
+        if len(symbols) > 2 and ctc.confidence(symbols) > 0.9
+    )
+    allowance = rules.for_crowd * min(sure / rules.crowd, 1)
+    return [list(_line_words(line, symbols, rules, allowance)) for line, symbols in lines]
+
+
+def _line_words(line: TextLine, symbols: list[Symbol], rules: WordRules, allowance: float) -> Iterator[Word]:
     owners = [line.word_at(symbol.place) for symbol in symbols]
     silent = set(range(len(line.words)))
     spans = list(_spans(line, symbols, owners, rules))
@@ -44,16 +60,17 @@ def words_of(line: TextLine, symbols: list[Symbol], rules: WordRules) -> Iterato
         score + _own_evidence(symbols[start:end], rules)
         for score, (start, end) in zip(scores, spans, strict=True)
     ]
-    needed = rules.min_evidence - rules.for_company * (max(evidence, default=0) > _SURE_EVIDENCE)
+    company = rules.for_company * (max(evidence, default=0) > _SURE_EVIDENCE)
     for (start, end), located, found in zip(spans, scores, evidence, strict=True):
-        if found < needed:
+        if found < rules.min_evidence - max(company, allowance * (end - start < 3)):
             continue
         own, boxes = symbols[start:end], sorted(set(owners[start:end]))
         silent -= set(boxes)
         quad = _outline(line, symbols, owners, start, end)
         whole_boxes = sum(map(owners.count, boxes)) == len(own)
         glyphs = tuple(glyph for box in boxes for glyph in line.words[box].glyphs) if whole_boxes else ()
-        if 2 * sum(symbol.text == UNREADABLE for symbol in own) >= len(own):
+        is_guess = ctc.confidence([_with_homoglyphs(symbol) for symbol in own]) < rules.min_confidence
+        if is_guess or 2 * sum(symbol.text == UNREADABLE for symbol in own) >= len(own):
             yield Word(text="", polygon=as_polygon(quad), score=0.5 * located, glyphs=glyphs)
             continue
         chars = tuple(char for char in _chars(line, quad, own) if char.text != UNREADABLE)
