@@ -1,4 +1,4 @@
-"""Fine-tune the shipped reader on 200 crops of seven-segment digits, a style that it never saw.
+"""Fine-tune the shipped reader on 200 crops of seven-segment digits on a display of its own.
 
 python -m benchmarks.fine_tuning FOLDER
 """

@@ -62,7 +62,7 @@ def make_inputs():
 
 
 def make_training_data():
-    for folder in map(Path, ("words", "crops", "no-text", "cyrillic-fonts")):
+    for folder in map(Path, ("words", "crops", "no-text", "cyrillic-fonts", "armenian-fonts")):
         folder.mkdir()
     for folder in ("words", "crops"):
         sign("MARKET")[0].crop((30, 45, 250, 110)).save(f"{folder}/1.jpg")
@@ -73,6 +73,8 @@ def make_training_data():
     sign("")[0].save("no-text/wall.jpg")
     shutil.copy("shop.jpg", "meter.jpg")
     shutil.copy(BUNDLED / "DejaVuSans.ttf", "cyrillic-fonts")
+    shutil.copy(BUNDLED / "DejaVuSans.ttf", "armenian-fonts")
+    Path("armenian.txt").write_text("շուկա\nելք\n", encoding="utf-8")
     Path("russian.txt").write_text("рынок\nвыход\n", encoding="utf-8")
 
 

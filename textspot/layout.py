@@ -75,7 +75,7 @@ def line_direction(quads: np.ndarray) -> np.ndarray:
 
 
 def _deskewed(x: np.ndarray, y: np.ndarray, height: float) -> np.ndarray:
-    """`y` at the slope that lines up the most cells. Short words know their angle too roughly for a wide table."""
+    """`y` at the slope that lines up the most cells. Words' own angles are too rough for a table."""
     slopes = np.array(sorted(np.linspace(-0.05, 0.05, 21), key=abs))
     tried = y - slopes[:, None] * x
     steps = np.diff(np.sort(tried), axis=1) / max(0.25 * height, 1e-6)

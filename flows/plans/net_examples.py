@@ -72,7 +72,9 @@ def rendering(
 ) -> list[Step]:
     photos = request.samples("no-text", "scenes")
     backgrounds = [
-        Step("grounds", tiles.blank_photos, {"samples": batch}, {"photos": ("photo", "y", "x", "channel")})
+        Step(
+            "backgrounds", tiles.blank_photos, {"samples": batch}, {"photos": ("photo", "y", "x", "channel")}
+        )
         for batch in bounded_batches(photos, _MAX_BACKGROUNDS, _BACKGROUNDS_PER_STEP, request.seed)
     ]
     assets = {"fonts": request.fonts, "alphabet": alphabet_for(request), "words": request.words}

@@ -44,7 +44,7 @@ LABELS = tuple(
 # The training steps that prepare examples. What a fit makes of them differs between CPUs.
 PREPARING = {
     *("scenes", "phase", "swt", "colour", "regions", "patches", "characters", "descriptors"),
-    *("grounds", "rendered-tiles", "cut-tiles", "rendered-patches", "cut-patches"),
+    *("backgrounds", "rendered-tiles", "cut-tiles", "rendered-patches", "cut-patches"),
 }
 _MOST_RENDERED = 4
 _SMALL_ARRAY = 10_000

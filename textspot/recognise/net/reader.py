@@ -2,6 +2,7 @@
 
 import copy
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
@@ -30,7 +31,10 @@ _MAX_ENLARGEMENT = 6
 _TEST_TIME_AUGMENTATIONS = ((-0.1, 1.02, True), (-0.02, 1.1, False), (0.05, 0.95, True))
 # Columns each side of a doubtful character that those views vote on, and as many again that they see.
 _CONTEXT = 12
-_SURE_CHARACTER: dict[Effort, float] = {"fast": 0.0, "normal": 0.8, "thorough": 0.95}
+_AMOUNT = re.compile(r"[$£€¥]?\d")
+# Heights before an amount in which its sign may lie: a space and a dash, in a monospaced font too.
+_SIGN_ROOM = 1.6
+_CONFIDENT_CHARACTER: dict[Effort, float] = {"fast": 0.0, "normal": 0.8, "thorough": 0.95}
 
 
 class _Reading(NamedTuple):
@@ -46,14 +50,14 @@ class _Reading(NamedTuple):
 @dataclass(frozen=True)
 class ReaderSettings:
     # A line less certain than this is tried upside down too, which must be `turn_margin` better to win.
-    sure_way_up: float = 0.8
+    confident_way_up: float = 0.8
     turn_margin: float = 0.15
     # Heights added at each end of a line, where a detector's box may stop short of a full stop or bracket.
     # Prose ends in such marks far more often than a word on a sign does.
     spare: float = 0.05
     spare_in_prose: float = 0.18
     # A character less likely than this gets the other views.
-    sure_character: float = _SURE_CHARACTER["normal"]
+    confident_character: float = _CONFIDENT_CHARACTER["normal"]
     # CTC spreads an unclear letter over several columns, in each of which the blank would win.
     blank_penalty: float = 0.0
     words: WordRules = field(default_factory=WordRules)
@@ -68,7 +72,7 @@ class NetReader:
 
     def with_effort(self, effort: Effort) -> Self:
         clone = copy.copy(self)
-        clone.settings = replace(self.settings, sure_character=_SURE_CHARACTER[effort])
+        clone.settings = replace(self.settings, confident_character=_CONFIDENT_CHARACTER[effort])
         return clone
 
     def read(self, image: np.ndarray, words: Sequence[LocatedWord]) -> list[Word]:
@@ -80,7 +84,7 @@ class NetReader:
         readings = [self._either_way_up(image, line) for line in text_lines(words)]
         return [
             (reading.line, self._with_test_time_augmentation(image, reading))
-            for reading in self._with_the_majority(image, readings)
+            for reading in (self._with_sign(image, each) for each in self._with_the_majority(image, readings))
         ]
 
     def _reading(self, image: np.ndarray, line: TextLine) -> _Reading:
@@ -112,7 +116,7 @@ class NetReader:
     def _with_test_time_augmentation(self, image: np.ndarray, reading: _Reading) -> list[Symbol]:
         """The mean of several views, whose columns lie alike, errs less than any one."""
         _, quad, places, probabilities, symbols = reading
-        sure = self.settings.sure_character
+        sure = self.settings.confident_character
         doubtful = [symbol.place for symbol in symbols if symbol.probability * symbol.completeness < sure]
         if not doubtful:
             return symbols
@@ -129,12 +133,40 @@ class NetReader:
 
     def _either_way_up(self, image: np.ndarray, line: TextLine) -> _Reading:
         reading = self._reading(image, line)
-        if (fit := _fit(reading)) >= self.settings.sure_way_up or max(
+        if (fit := _fit(reading)) >= self.settings.confident_way_up or max(
             word.score for word in line.words
         ) < 0.5:
             return reading
         turned = self._reading(image, line.turned_over())
         return turned if _fit(turned) > max(fit + self.settings.turn_margin, 0.7) else reading
+
+    def _with_sign(self, image: np.ndarray, reading: _Reading) -> _Reading:
+        """A minus before a space is a few pixels of ink, and an amount without it is worse than none."""
+        line, symbols = reading.line, reading.symbols
+        if not _AMOUNT.match("".join(symbol.text for symbol in symbols[:2])):
+            return reading
+        start, top, bottom, height = (
+            line.boxes[0, 0],
+            line.boxes[:, 1].min(),
+            line.boxes[:, 3].max(),
+            line.height,
+        )
+        axes = geometry.text_axes(line.along)
+        end = min(start + 1.5 * height, line.boxes[:, 2].max())
+        ahead = LocatedWord(geometry.upright_box(start - _SIGN_ROOM * height, top, end, bottom) @ axes)
+        seen = self._reading(image, TextLine((ahead,))).symbols
+        if (
+            len(seen) < 2
+            or seen[0].text not in "-–+"
+            or seen[1].text != symbols[0].text
+            or seen[0].probability < 0.5
+        ):
+            return reading
+        right = min(seen[0].place + 0.35 * height, start - 1)
+        sign = LocatedWord(
+            geometry.upright_box(right - 0.7 * height, top, right, bottom) @ axes, seen[0].probability
+        )
+        return self._reading(image, TextLine((sign, *line.words)))
 
     def _with_the_majority(self, image: np.ndarray, readings: list[_Reading]) -> list[_Reading]:
         """Words such as NO and 96 read well both ways up: they follow the rest of the text."""

@@ -15,7 +15,7 @@ from textspot.scene import Char, Word, as_polygon
 
 # In heights of the line: half a space, and half of a narrow character.
 _HALF_SPACE, _HALF_MARK = 0.14, 0.12
-_SURE_EVIDENCE = 2.05
+_STRONG_EVIDENCE = 2.05
 _HOMOGLYPHS = str.maketrans("01I", "oll")
 
 
@@ -25,7 +25,7 @@ class WordRules:
     space_inside: float = 0.35
     space_between: float = 0.02
     # Boxes this many heights apart are two words, whatever the reader says.
-    sure_gap: float = 0.6
+    certain_gap: float = 0.6
     # Text is kept if the detector's score plus the reader's confidence reaches this. Each of the first few
     # letters or digits adds to the sum, as does a sure neighbour in the line.
     min_evidence: float = 1.7
@@ -60,7 +60,7 @@ def _line_words(line: TextLine, symbols: list[Symbol], rules: WordRules, allowan
         score + _own_evidence(symbols[start:end], rules)
         for score, (start, end) in zip(scores, spans, strict=True)
     ]
-    company = rules.for_company * (max(evidence, default=0) > _SURE_EVIDENCE)
+    company = rules.for_company * (max(evidence, default=0) > _STRONG_EVIDENCE)
     for (start, end), located, found in zip(spans, scores, evidence, strict=True):
         if found < rules.min_evidence - max(company, allowance * (end - start < 3)):
             continue
@@ -119,7 +119,7 @@ def _spans(
         gap = line.boxes[after, 0] - line.boxes[before, 2] if after != before else 0
         needed = rules.space_inside if after == before else rules.space_between
         bridged = any(_outside(line, symbols[at], owners[at]) for at in (index - 1, index))
-        if symbols[index - 1].space > needed or (gap > rules.sure_gap * line.height and not bridged):
+        if symbols[index - 1].space > needed or (gap > rules.certain_gap * line.height and not bridged):
             cuts.append(index)
     return pairwise([*cuts, len(symbols)] if symbols else [])
 
