@@ -18,6 +18,7 @@ from textspot.protocols import Effort, LocatedWord
 from textspot.recognise.net.ctc import Symbol, confidence, decode
 from textspot.recognise.net.scripts import Scripts
 from textspot.recognise.net.text_lines import TextLine, text_lines
+from textspot.recognise.net.word_forms import in_usual_form
 from textspot.recognise.net.word_splitting import WordRules, words_of
 from textspot.scene import Word
 from textspot.stages import Arrays
@@ -60,6 +61,8 @@ class ReaderSettings:
     confident_character: float = _CONFIDENT_CHARACTER["normal"]
     # CTC spreads an unclear letter over several columns, in each of which the blank would win.
     blank_penalty: float = 0.0
+    # Against a word of mixed capitals, small letters and digits, as a natural logarithm.
+    oddity: float = 1.5
     words: WordRules = field(default_factory=WordRules)
 
 
@@ -76,7 +79,8 @@ class NetReader:
         return clone
 
     def read(self, image: np.ndarray, words: Sequence[LocatedWord]) -> list[Word]:
-        return self._scripts.settle(words_of(self._symbols(image, words), self.settings.words))
+        lines = words_of(self._symbols(image, words), self.settings.words)
+        return [in_usual_form(word, self.settings.oddity) for word in self._scripts.settle(lines)]
 
     def _symbols(
         self, image: np.ndarray, words: Sequence[LocatedWord]

@@ -16,6 +16,7 @@ from textspot.scene import Char, Word, as_polygon
 # In heights of the line: half a space, and half of a narrow character.
 _HALF_SPACE, _HALF_MARK = 0.14, 0.12
 _STRONG_EVIDENCE = 2.05
+_JOINTS = "-_"
 _HOMOGLYPHS = str.maketrans("01I", "oll")
 
 
@@ -117,7 +118,9 @@ def _spans(
     cuts = [0]
     for index, (before, after) in enumerate(pairwise(owners), 1):
         gap = line.boxes[after, 0] - line.boxes[before, 2] if after != before else 0
-        needed = rules.space_inside if after == before else rules.space_between
+        # A detector parts its boxes at a dash or an underscore, with or without a space.
+        is_joint = symbols[index - 1].text in _JOINTS or symbols[index].text in _JOINTS
+        needed = rules.space_inside if after == before or is_joint else rules.space_between
         bridged = any(_outside(line, symbols[at], owners[at]) for at in (index - 1, index))
         if symbols[index - 1].space > needed or (gap > rules.certain_gap * line.height and not bridged):
             cuts.append(index)
