@@ -67,6 +67,13 @@ def portion(quad: ArrayLike, start: float, end: float, top: float = 0.0, bottom:
     return ((1 - v) * ((1 - u) * a + u * b) + v * ((1 - u) * d + u * c)).astype(np.float32)
 
 
+def with_plumb_sides(quad: ArrayLike) -> np.ndarray:
+    """A sloping rectangle, sheared about its centre line until its sides are vertical."""
+    corners, along = np.asarray(quad, float), direction(quad)
+    below = (corners - corners.mean(0)) @ text_axes(along)[1]
+    return (corners + np.outer(below * along[1] / along[0], along)).astype(np.float32)
+
+
 def turned_over(quad: ArrayLike) -> np.ndarray:
     """The same quadrilateral, for text that runs the other way."""
     return np.roll(np.asarray(quad), 2, axis=0)

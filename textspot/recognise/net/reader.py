@@ -47,12 +47,21 @@ class _Reading(NamedTuple):
     probabilities: np.ndarray
     symbols: list[Symbol]
 
+    @property
+    def fit(self) -> float:
+        return _fit(self.line, self.symbols)
+
 
 @dataclass(frozen=True)
 class ReaderSettings:
     # A line less certain than this is tried upside down too, which must be `turn_margin` better to win.
     confident_way_up: float = 0.8
     turn_margin: float = 0.15
+    # A sloping line less certain than this is tried with plumb sides.
+    confident_slant: float = 0.95
+    # A word less certain than this is tried alone, which must be `word_margin` better to win.
+    confident_word: float = 0.85
+    word_margin: float = 0.05
     # Heights added at each end of a line, where a detector's box may stop short of a full stop or bracket.
     # Prose ends in such marks far more often than a word on a sign does.
     spare: float = 0.05
@@ -85,17 +94,18 @@ class NetReader:
     def _symbols(
         self, image: np.ndarray, words: Sequence[LocatedWord]
     ) -> list[tuple[TextLine, list[Symbol]]]:
-        readings = [self._either_way_up(image, line) for line in text_lines(words)]
-        return [
-            (reading.line, self._with_test_time_augmentation(image, reading))
-            for reading in (self._with_sign(image, each) for each in self._with_the_majority(image, readings))
-        ]
+        readings = self._with_the_majority(
+            image, [self._best_reading(image, line) for line in text_lines(words)]
+        )
+        signed = (self._with_sign(image, reading) for reading in readings)
+        return [(reading.line, self._with_words_alone(image, reading)) for reading in signed]
 
-    def _reading(self, image: np.ndarray, line: TextLine) -> _Reading:
+    def _reading(self, image: np.ndarray, line: TextLine, *, is_plumb: bool = False) -> _Reading:
         length, height = geometry.size_of(line.quad)
         spare = self.settings.spare_in_prose if len(line.words) > 3 else self.settings.spare
         spare *= height / max(length, height, 1e-6)
         quad = geometry.portion(line.quad, -spare, 1 + spare)
+        quad = geometry.with_plumb_sides(quad) if is_plumb else quad
         width = STRIDE * round(
             min(encoding.patch_width(quad), max(_WINDOW, _MAX_ENLARGEMENT * length)) / STRIDE
         )
@@ -135,14 +145,41 @@ class NetReader:
         mean[voted] = np.mean(views, 0)[voted.start - start : voted.stop - start]
         return decode(mean, self.classes, places)
 
-    def _either_way_up(self, image: np.ndarray, line: TextLine) -> _Reading:
+    def _with_words_alone(self, image: np.ndarray, reading: _Reading) -> list[Symbol]:
+        """A word may fit its line's strip badly, on a curve or in perspective, and its own box well."""
+        line, symbols = reading.line, self._with_test_time_augmentation(image, reading)
+        for number, word in enumerate(line.words if len(line.words) > 1 else ()):
+            alone = TextLine((word,))
+            own = [symbol for symbol in symbols if line.word_at(symbol.place) == number]
+            fit = _fit(alone, own)
+            if fit < self.settings.confident_word and word.score > 0.5:
+                again = self._with_test_time_augmentation(image, self._upright_reading(image, alone))
+                if _fit(alone, again) > fit + self.settings.word_margin:
+                    across = word.polygon.mean(0) @ (line.along - alone.along * (alone.along @ line.along))
+                    again = [
+                        replace(each, place=each.place * (alone.along @ line.along) + across)
+                        for each in again
+                    ]
+                    again[-1] = replace(again[-1], space=own[-1].space if own else 1.0)
+                    others = [symbol for symbol in symbols if symbol not in own]
+                    symbols = sorted(others + again, key=lambda symbol: symbol.place)
+        return symbols
+
+    def _upright_reading(self, image: np.ndarray, line: TextLine) -> _Reading:
+        """A sign seen from the side slopes, but its letters stay plumb."""
         reading = self._reading(image, line)
-        if (fit := _fit(reading)) >= self.settings.confident_way_up or max(
+        if reading.fit < self.settings.confident_slant and 4 < abs(geometry.angle_of(line.quad)) < 55:
+            return max(reading, self._reading(image, line, is_plumb=True), key=lambda each: each.fit)
+        return reading
+
+    def _best_reading(self, image: np.ndarray, line: TextLine) -> _Reading:
+        reading = self._upright_reading(image, line)
+        if (fit := reading.fit) >= self.settings.confident_way_up or max(
             word.score for word in line.words
         ) < 0.5:
             return reading
         turned = self._reading(image, line.turned_over())
-        return turned if _fit(turned) > max(fit + self.settings.turn_margin, 0.7) else reading
+        return turned if turned.fit > max(fit + self.settings.turn_margin, 0.7) else reading
 
     def _with_sign(self, image: np.ndarray, reading: _Reading) -> _Reading:
         """A minus before a space is a few pixels of ink, and an amount without it is worse than none."""
@@ -182,14 +219,13 @@ class NetReader:
             others = majority - vote
             if reading.line.along @ others < -0.7 * math.hypot(*others):
                 turned = self._reading(image, reading.line.turned_over())
-                reading = turned if _fit(turned) >= _fit(reading) - 0.1 else reading
+                reading = turned if turned.fit >= reading.fit - 0.1 else reading
             settled.append(reading)
         return settled
 
 
-def _fit(reading: _Reading) -> float:
+def _fit(line: TextLine, symbols: list[Symbol]) -> float:
     """A reading's confidence, discounted if it has far too few characters for its length."""
-    line, symbols = reading.line, reading.symbols
     inked = sum(
         length / max(height, 1e-6)
         for length, height in (geometry.size_of(word.polygon) for word in line.words)
