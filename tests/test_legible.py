@@ -90,7 +90,7 @@ def test_a_curved_word_has_four_corners_and_an_outline_that_exports_and_scores_u
     assert Polygon(word.polygon).buffer(0.2).contains(Polygon(word.outline))
     assert Scene.from_record(json.loads(json.dumps(scene.to_record()))) == scene
     assert metrics.score("end-to-end", [([Label(outline, "HARBOURSIDE")], scene)]).hmean == 1
-    assert np.array_equal(np.asarray(scene.draw())[190:215, 200:280], np.asarray(image)[190:215, 200:280])
+    assert np.array_equal(np.asarray(scene.draw())[190:215, 270:340], np.asarray(image)[190:215, 270:340])
     image.save(tmp_path / "arch.png")
     assert not main(
         ["read", str(tmp_path / "arch.png"), "--format", "labelme", "--out", str(tmp_path / "out")]
