@@ -31,3 +31,10 @@ def test_rectify_cuts_exact_pixels_either_way_up():
 def test_rectify_averages_fine_stripes_rather_than_aliasing():
     stripes = np.tile(np.array([0, 255], np.uint8), (400, 200))
     assert np.abs(geometry.rectify(stripes, geometry.upright_box(0, 0, 399, 399), 31, 31) - 127.5).max() < 2
+
+
+def test_a_sloping_box_gets_plumb_sides_and_keeps_its_centre_line():
+    box = geometry.upright_box(0, -10, 100, 10) @ geometry.text_axes([0.8, -0.6])
+    a, b, c, d = geometry.with_plumb_sides(box)
+    assert np.allclose([a[0], b[0]], [d[0], c[0]], atol=1e-4)
+    assert np.allclose([(a + d) / 2, (b + c) / 2], [(0, 0), (80, -60)], atol=1e-4)

@@ -20,7 +20,7 @@ def test_other_looks_outvote_only_a_doubtful_character(first, text, views):
         widths.append(light.shape[-1])
         return np.log(probabilities).T[:, None]
 
-    reader._network = network
+    reader._strips.network = network
     reader.settings = type(reader.settings)(confident_way_up=0)
     image = np.zeros((60, 900, 3), np.uint8)
     (word,) = reader.read(image, [LocatedWord(geometry.upright_box(10, 10, 810, 40))])

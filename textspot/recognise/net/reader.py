@@ -5,51 +5,25 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self
+from typing import Self
 
-import cv2
 import numpy as np
 
 from textspot import geometry
-from textspot.nets import encoding
-from textspot.nets.encoding import SIDE_MARGIN, STRIDE
-from textspot.nets.runtime import Network
 from textspot.protocols import Effort, LocatedWord
-from textspot.recognise.net.ctc import Symbol, confidence, decode
+from textspot.recognise.net.ctc import Symbol, confidence
 from textspot.recognise.net.scripts import Scripts
+from textspot.recognise.net.strips import Reading, StripReader, fit_of
 from textspot.recognise.net.text_lines import TextLine, text_lines
 from textspot.recognise.net.word_forms import in_usual_form
 from textspot.recognise.net.word_splitting import WordRules, words_of
 from textspot.scene import Word
 from textspot.stages import Arrays
 
-# Wider patches are run in overlapping windows, which bounds the memory. This is about six hundred characters.
-_WINDOW, _WINDOW_OVERLAP = 8192, 256
-# A box too thin to hold text is not enlarged by more than this.
-_MAX_ENLARGEMENT = 6
-
-# Other views at doubtful text: its top and bottom in heights of the line, and whether as a negative.
-_TEST_TIME_AUGMENTATIONS = ((-0.1, 1.02, True), (-0.02, 1.1, False), (0.05, 0.95, True))
-# Columns each side of a doubtful character that those views vote on, and as many again that they see.
-_CONTEXT = 12
 _AMOUNT = re.compile(r"[$£€¥]?\d")
 # Heights before an amount in which its sign may lie: a space and a dash, in a monospaced font too.
 _SIGN_ROOM = 1.6
 _CONFIDENT_CHARACTER: dict[Effort, float] = {"fast": 0.0, "normal": 0.8, "thorough": 0.95}
-
-
-class _Reading(NamedTuple):
-    """`probabilities` has a row for each column of the strip `quad`, and `places` says where each lies."""
-
-    line: TextLine
-    quad: np.ndarray
-    places: np.ndarray
-    probabilities: np.ndarray
-    symbols: list[Symbol]
-
-    @property
-    def fit(self) -> float:
-        return _fit(self.line, self.symbols)
 
 
 @dataclass(frozen=True)
@@ -68,8 +42,6 @@ class ReaderSettings:
     spare_in_prose: float = 0.18
     # A character less likely than this gets the other views.
     confident_character: float = _CONFIDENT_CHARACTER["normal"]
-    # CTC spreads an unclear letter over several columns, in each of which the blank would win.
-    blank_penalty: float = 0.0
     # Against a word of mixed capitals, small letters and digits, as a natural logarithm.
     oddity: float = 1.5
     words: WordRules = field(default_factory=WordRules)
@@ -77,8 +49,8 @@ class ReaderSettings:
 
 class NetReader:
     def __init__(self, weights: Arrays, settings: ReaderSettings | None = None) -> None:
-        self._network = Network(weights["graph"])
-        self.classes = encoding.SPECIAL_CLASSES + "".join(map(chr, weights["alphabet"]))
+        self._strips = StripReader(weights)
+        self.classes = self._strips.classes
         self.settings = settings or ReaderSettings()
         self._scripts = Scripts(self.classes)
 
@@ -100,61 +72,27 @@ class NetReader:
         signed = (self._with_sign(image, reading) for reading in readings)
         return [(reading.line, self._with_words_alone(image, reading)) for reading in signed]
 
-    def _reading(self, image: np.ndarray, line: TextLine, *, is_plumb: bool = False) -> _Reading:
+    def _reading(self, image: np.ndarray, line: TextLine, *, is_plumb: bool = False) -> Reading:
         length, height = geometry.size_of(line.quad)
         spare = self.settings.spare_in_prose if len(line.words) > 3 else self.settings.spare
         spare *= height / max(length, height, 1e-6)
         quad = geometry.portion(line.quad, -spare, 1 + spare)
         quad = geometry.with_plumb_sides(quad) if is_plumb else quad
-        width = STRIDE * round(
-            min(encoding.patch_width(quad), max(_WINDOW, _MAX_ENLARGEMENT * length)) / STRIDE
-        )
-        probabilities = self._probabilities(encoding.word_patch(image, quad, width))
-        start, end = quad[[0, 3]].mean(0) @ line.along, quad[[1, 2]].mean(0) @ line.along
-        shares = (np.arange(0.5, width, STRIDE) - SIDE_MARGIN) / (width - 2 * SIDE_MARGIN)
-        places = start + shares * (end - start)
-        return _Reading(line, quad, places, probabilities, decode(probabilities, self.classes, places))
+        return self._strips.read(image, line, quad)
 
-    def _probabilities(self, patch: np.ndarray) -> np.ndarray:
-        if patch.shape[1] > _WINDOW:
-            middle, overlap = patch.shape[1] // (2 * STRIDE), _WINDOW_OVERLAP // STRIDE
-            left = self._probabilities(patch[:, : STRIDE * (middle + overlap)])
-            right = self._probabilities(patch[:, STRIDE * (middle - overlap) :])
-            return np.concatenate([left[:middle], right[overlap:]])
-        intensity = encoding.standardised(cv2.LUT(patch, encoding.LOG_INTENSITY))
-        scores = self._network(intensity[None])[:, 0].T
-        scores[:, 0] -= self.settings.blank_penalty
-        odds = np.exp(scores - scores.max(1, keepdims=True))
-        return odds / odds.sum(1, keepdims=True)
+    def _voted(self, image: np.ndarray, reading: Reading) -> list[Symbol]:
+        return self._strips.voted(image, reading, self.settings.confident_character)
 
-    def _with_test_time_augmentation(self, image: np.ndarray, reading: _Reading) -> list[Symbol]:
-        """The mean of several views, whose columns lie alike, errs less than any one."""
-        _, quad, places, probabilities, symbols = reading
-        sure = self.settings.confident_character
-        doubtful = [symbol.place for symbol in symbols if symbol.probability * symbol.completeness < sure]
-        if not doubtful:
-            return symbols
-        first, last = np.searchsorted(places, [doubtful[0], doubtful[-1]]).tolist()
-        start, end = max(first - 2 * _CONTEXT, 0), last + 2 * _CONTEXT
-        views = [probabilities[start:end]]
-        for top, bottom, is_negative in _TEST_TIME_AUGMENTATIONS:
-            strip = geometry.portion(quad, 0, 1, top, bottom)
-            patch = encoding.word_patch(image, strip, STRIDE * len(places))[:, STRIDE * start : STRIDE * end]
-            views.append(self._probabilities(255 - patch if is_negative else patch))
-        voted, mean = slice(max(first - _CONTEXT, 0), last + _CONTEXT), probabilities.copy()
-        mean[voted] = np.mean(views, 0)[voted.start - start : voted.stop - start]
-        return decode(mean, self.classes, places)
-
-    def _with_words_alone(self, image: np.ndarray, reading: _Reading) -> list[Symbol]:
+    def _with_words_alone(self, image: np.ndarray, reading: Reading) -> list[Symbol]:
         """A word may fit its line's strip badly, on a curve or in perspective, and its own box well."""
-        line, symbols = reading.line, self._with_test_time_augmentation(image, reading)
+        line, symbols = reading.line, self._voted(image, reading)
         for number, word in enumerate(line.words if len(line.words) > 1 else ()):
             alone = TextLine((word,))
             own = [symbol for symbol in symbols if line.word_at(symbol.place) == number]
-            fit = _fit(alone, own)
+            fit = fit_of(alone, own)
             if fit < self.settings.confident_word and word.score > 0.5:
-                again = self._with_test_time_augmentation(image, self._upright_reading(image, alone))
-                if _fit(alone, again) > fit + self.settings.word_margin:
+                again = self._voted(image, self._upright_reading(image, alone))
+                if fit_of(alone, again) > fit + self.settings.word_margin:
                     across = word.polygon.mean(0) @ (line.along - alone.along * (alone.along @ line.along))
                     again = [
                         replace(each, place=each.place * (alone.along @ line.along) + across)
@@ -165,14 +103,14 @@ class NetReader:
                     symbols = sorted(others + again, key=lambda symbol: symbol.place)
         return symbols
 
-    def _upright_reading(self, image: np.ndarray, line: TextLine) -> _Reading:
+    def _upright_reading(self, image: np.ndarray, line: TextLine) -> Reading:
         """A sign seen from the side slopes, but its letters stay plumb."""
         reading = self._reading(image, line)
         if reading.fit < self.settings.confident_slant and 4 < abs(geometry.angle_of(line.quad)) < 55:
             return max(reading, self._reading(image, line, is_plumb=True), key=lambda each: each.fit)
         return reading
 
-    def _best_reading(self, image: np.ndarray, line: TextLine) -> _Reading:
+    def _best_reading(self, image: np.ndarray, line: TextLine) -> Reading:
         reading = self._upright_reading(image, line)
         if (fit := reading.fit) >= self.settings.confident_way_up or max(
             word.score for word in line.words
@@ -181,7 +119,7 @@ class NetReader:
         turned = self._reading(image, line.turned_over())
         return turned if turned.fit > max(fit + self.settings.turn_margin, 0.7) else reading
 
-    def _with_sign(self, image: np.ndarray, reading: _Reading) -> _Reading:
+    def _with_sign(self, image: np.ndarray, reading: Reading) -> Reading:
         """A minus before a space is a few pixels of ink, and an amount without it is worse than none."""
         line, symbols = reading.line, reading.symbols
         if not _AMOUNT.match("".join(symbol.text for symbol in symbols[:2])):
@@ -209,7 +147,7 @@ class NetReader:
         )
         return self._reading(image, TextLine((sign, *line.words)))
 
-    def _with_the_majority(self, image: np.ndarray, readings: list[_Reading]) -> list[_Reading]:
+    def _with_the_majority(self, image: np.ndarray, readings: list[Reading]) -> list[Reading]:
         """Words such as NO and 96 read well both ways up: they follow the rest of the text."""
         votes = [len(each.symbols) * confidence(each.symbols) * each.line.along for each in readings]
         # With nothing else to go by, text is upright.
@@ -222,12 +160,3 @@ class NetReader:
                 reading = turned if turned.fit >= reading.fit - 0.1 else reading
             settled.append(reading)
         return settled
-
-
-def _fit(line: TextLine, symbols: list[Symbol]) -> float:
-    """A reading's confidence, discounted if it has far too few characters for its length."""
-    inked = sum(
-        length / max(height, 1e-6)
-        for length, height in (geometry.size_of(word.polygon) for word in line.words)
-    )
-    return confidence(symbols) * min(2.2 * len(symbols) / max(inked, 1e-6), 1)
