@@ -86,22 +86,22 @@ class NetReader:
     def _with_words_alone(self, image: np.ndarray, reading: Reading) -> list[Symbol]:
         """A word may fit its line's strip badly, on a curve or in perspective, and its own box well."""
         line, symbols = reading.line, self._voted(image, reading)
-        for number, word in enumerate(line.words if len(line.words) > 1 else ()):
+        if len(line.words) == 1:
+            return symbols
+        by_word: list[list[Symbol]] = [[] for _ in line.words]
+        for symbol in symbols:
+            by_word[line.word_at(symbol.place)].append(symbol)
+        for word, own in zip(line.words, by_word, strict=True):
             alone = TextLine((word,))
-            own = [symbol for symbol in symbols if line.word_at(symbol.place) == number]
             fit = fit_of(alone, own)
             if fit < self.settings.confident_word and word.score > 0.5:
                 again = self._voted(image, self._upright_reading(image, alone))
                 if fit_of(alone, again) > fit + self.settings.word_margin:
-                    across = word.polygon.mean(0) @ (line.along - alone.along * (alone.along @ line.along))
-                    again = [
-                        replace(each, place=each.place * (alone.along @ line.along) + across)
-                        for each in again
-                    ]
+                    cosine = alone.along @ line.along
+                    offset = word.polygon.mean(0) @ (line.along - cosine * alone.along)
                     again[-1] = replace(again[-1], space=own[-1].space if own else 1.0)
-                    others = [symbol for symbol in symbols if symbol not in own]
-                    symbols = sorted(others + again, key=lambda symbol: symbol.place)
-        return symbols
+                    own[:] = [replace(each, place=cosine * each.place + offset) for each in again]
+        return [symbol for own in by_word for symbol in own]
 
     def _upright_reading(self, image: np.ndarray, line: TextLine) -> Reading:
         """A sign seen from the side slopes, but its letters stay plumb."""
