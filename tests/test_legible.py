@@ -82,6 +82,15 @@ def test_signs_marks_scripts_and_names_are_kept(text):
     assert textspot.read(sheet((480, 110), {(40, 30): text}, 36)).text == text
 
 
+def test_stacked_letters_are_a_word_and_stacked_digits_are_not():
+    for text, expected in (("MOTEL", ["MOTEL"]), ("8537", list("8537"))):
+        column = {(60, 20 + 44 * row): char for row, char in enumerate(text)}
+        image = Image.new("RGB", (120, 270), "white")
+        for place, char in column.items():
+            ImageDraw.Draw(image).text(place, char, "black", font(40), anchor="ma")
+        assert textspot.read(image).text.split() == expected
+
+
 def test_a_curved_word_has_four_corners_and_an_outline_that_exports_and_scores_use(tmp_path):
     image, outline = arched()
     scene = textspot.read(image)

@@ -41,8 +41,8 @@ class NetSettings:
     zoomed_height: float = 14.0
     max_scale: float = 2.0
     # Lower thresholds find fainter text and more false text.
-    core_threshold: float = 0.35
-    faint_threshold: float = 0.18
+    core_threshold: float = 0.25
+    faint_threshold: float = 0.12
     tiny_threshold: float = 0.3
     # The reader has the last word on boxes with low scores.
     min_score: float = 0.25

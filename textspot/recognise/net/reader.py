@@ -13,6 +13,7 @@ from textspot import geometry
 from textspot.protocols import Effort, LocatedWord
 from textspot.recognise.net.ctc import Symbol, confidence
 from textspot.recognise.net.scripts import Scripts
+from textspot.recognise.net.stacks import stacks
 from textspot.recognise.net.strips import Reading, StripReader, fit_of
 from textspot.recognise.net.text_lines import TextLine, text_lines
 from textspot.recognise.net.word_forms import in_usual_form
@@ -23,6 +24,7 @@ from textspot.stages import Arrays
 _AMOUNT = re.compile(r"[$£€¥]?\d")
 # Heights before an amount in which its sign may lie: a space and a dash, in a monospaced font too.
 _SIGN_ROOM = 1.6
+_STACK_ROOM = 1.8
 _CONFIDENT_CHARACTER: dict[Effort, float] = {"fast": 0.0, "normal": 0.8, "thorough": 0.95}
 
 
@@ -69,7 +71,7 @@ class NetReader:
         readings = self._with_the_majority(
             image, [self._best_reading(image, line) for line in text_lines(words)]
         )
-        signed = (self._with_sign(image, reading) for reading in readings)
+        signed = (self._with_sign(image, reading) for reading in self._with_stacks(image, readings))
         return [(reading.line, self._with_words_alone(image, reading)) for reading in signed]
 
     def _reading(self, image: np.ndarray, line: TextLine, *, is_plumb: bool = False) -> Reading:
@@ -119,6 +121,27 @@ class NetReader:
         turned = self._reading(image, line.turned_over())
         return turned if turned.fit > max(fit + self.settings.turn_margin, 0.7) else reading
 
+    def _with_stacks(self, image: np.ndarray, readings: list[Reading]) -> list[Reading]:
+        joined, taken = [], set()
+        for column, quad in stacks(readings):
+            length, width = geometry.size_of(quad)
+            score = max(word.score for index in column for word in readings[index].line.words)
+            # Room at each end for an I, which alone is only a bar.
+            roomy = geometry.portion(quad, -_STACK_ROOM * width / length, 1 + _STACK_ROOM * width / length)
+            seen = self._reading(image, TextLine((LocatedWord(roomy),))).symbols
+            if len(seen) < 3:
+                continue
+            top, bottom = (
+                min(seen[0].place - width / 2, quad[0, 1]),
+                max(seen[-1].place + width / 2, quad[1, 1]),
+            )
+            fitted = geometry.portion(quad, (top - quad[0, 1]) / length, (bottom - quad[0, 1]) / length)
+            reading = self._reading(image, TextLine((LocatedWord(fitted, score),)))
+            if reading.fit > 0.7 and all(symbol.text.isalpha() for symbol in reading.symbols):
+                joined.append(reading)
+                taken.update(column)
+        return [reading for index, reading in enumerate(readings) if index not in taken] + joined
+
     def _with_sign(self, image: np.ndarray, reading: Reading) -> Reading:
         """A minus before a space is a few pixels of ink, and an amount without it is worse than none."""
         line, symbols = reading.line, reading.symbols
@@ -136,7 +159,7 @@ class NetReader:
         seen = self._reading(image, TextLine((ahead,))).symbols
         if (
             len(seen) < 2
-            or seen[0].text not in "-–+"
+            or seen[0].text not in "-–—+"
             or seen[1].text != symbols[0].text
             or seen[0].probability < 0.5
         ):

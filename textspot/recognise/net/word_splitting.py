@@ -53,6 +53,9 @@ def words_of(lines: Sequence[tuple[TextLine, list[Symbol]]], rules: WordRules) -
 
 
 def _line_words(line: TextLine, symbols: list[Symbol], rules: WordRules, allowance: float) -> Iterator[Word]:
+    if len(symbols) > 1 and symbols[0].text in "–—" and symbols[1].text.isdigit():
+        # Whatever its length, a dash that opens an amount is its sign.
+        symbols = [replace(symbols[0], text="-"), *symbols[1:]]
     owners = [line.word_at(symbol.place) for symbol in symbols]
     silent = set(range(len(line.words)))
     spans = list(_spans(line, symbols, owners, rules))
