@@ -22,7 +22,7 @@ from textspot.protocols import SupportsCandidates
 from textspot.scene import Line, Scene, Word
 
 # Raise it when a protocol or a degradation changes, so that stores score again.
-VERSION = 2
+VERSION = 3
 CROPS: tuple[Kind, ...] = ("words", "characters")
 
 
