@@ -6,6 +6,7 @@ Each function takes a `random.Random` and a font's path, and gives a picture and
 import string
 
 import numpy as np
+from matplotlib.ft2font import FT2Font
 from PIL import Image, ImageDraw, ImageFont
 
 COLOURS = [("white", "black")] * 3 + [("#202025", "#f0f0f0"), ("#eae8da", "#202020"), ("#15508c", "white")]
@@ -99,6 +100,15 @@ def underscore(rng, font_path):
     return sign(rng, font_path, rng.choice(forms))
 
 
+def diacritics(rng, font_path):
+    known = FT2Font(str(font_path)).get_charmap()
+    return sign(
+        rng,
+        font_path,
+        rng.choice([text for text in ACCENTED.split("|") if all(ord(char) in known for char in text)]),
+    )
+
+
 def minus(rng, font_path):
     amount = rng.uniform(1, 10 ** rng.randint(1, 4))
     text = rng.choice([f"- {amount:,.2f}", f"- {amount:.2f}", f"-{amount:.1f}", f"-{rng.randint(1, 40)} °C"])
@@ -139,7 +149,7 @@ KINDS = {
     "qty-column": quantities,
     "serial": serial,
     "underscore": underscore,
-    "diacritics": lambda rng, font: sign(rng, font, rng.choice(ACCENTED.split("|"))),
+    "diacritics": diacritics,
     "minus": minus,
     "spaces": lambda rng, font: sign(rng, font, rng.choice(SPACED.split("|"))),
     "stacked": stacked,

@@ -77,7 +77,7 @@ class Reader(Protocol):
 
 @runtime_checkable
 class SupportsHighRecall(Protocol):
-    def high_recall(self) -> Detector:
+    def high_recall(self) -> Self:
         """A copy that finds fainter text and more false text. Plates use it, and check each find."""
 
 

@@ -90,7 +90,7 @@ def rendering(
                 "count": min(per_step, total - start),
             },
             dimensions,
-            version=3,
+            version=4,
         )
         for start in range(0, total, per_step)
     ]

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from textspot import Char, Word
 from textspot.alphabet import ALPHABET, CYRILLIC, GREEK, shapes_of
+from textspot.recognise.net.accents import in_one_language
 from textspot.recognise.net.scripts import Scripts
 
 BOX = ((0, 0), (9, 0), (9, 9), (0, 9))
@@ -58,3 +59,15 @@ def test_a_doubtful_letter_of_another_script_gives_way():
 
 def test_a_reader_with_its_own_cyrillic_letters_keeps_them():
     assert settled("СОРОК COPOK", alphabet="СОРКCOPKЖ") == ["СОРОК", "COPOK"]
+
+
+def test_a_lines_language_settles_an_unclear_accent():
+    def read(text, **doubts):
+        return " ".join(
+            word.text for word in in_one_language([seen(each, **doubts) for each in text.split()])
+        )
+
+    assert read("Gară şi", ş="ș") == "Gară și"
+    assert read("Değerli müșteri", ș="ş") == "Değerli müşteri"
+    assert read("Źródlo", l="ł") == "Źródło"
+    assert read("Hello", l="ł") == "Hello"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import compress
 from statistics import median
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -32,6 +32,8 @@ MIN_ZOOM_LIKENESS = 0.1
 # A pass has a vote if its likeness is this share of the best pass's.
 AGREEMENT = 0.45
 LEAST_SCORE, LEAST_OTHER_SCORE = 0.03, 0.4
+
+_Part = TypeVar("_Part")
 
 
 class PlateSpotter(ImageReader):
@@ -87,7 +89,7 @@ class PlateSpotter(ImageReader):
 
     def read_lines(self, rgb: np.ndarray, *, cropped: bool = False) -> tuple[Line, ...]:
         """With `cropped`, the whole image is one plate."""
-        detector, reader = self._detector(), self.spotter.reader
+        detector, reader = _with_high_recall(self.spotter.detector), _with_high_recall(self.spotter.reader)
         if cropped or self.locator == "sift":
             whole = geometry.upright_box(0, 0, *rgb.shape[1::-1])
             region = whole if cropped else sift.locate(rgb, self.clustering)
@@ -105,15 +107,11 @@ class PlateSpotter(ImageReader):
                 plates = sorted([*plates, self._plate(rgb, passes)], key=lambda plate: -plate.score)
         return tuple(_suppress(plates))
 
-    def _detector(self) -> Detector:
-        detector = self.spotter.detector
-        return detector.high_recall() if isinstance(detector, SupportsHighRecall) else detector
-
     def _plate(self, rgb: np.ndarray, passes: list[Candidate], region: np.ndarray | None = None) -> Line:
         """`region` is the plate's outline, if that is known."""
         passes = sorted(passes, key=lambda found: -found.likeness)
         passes = [found for found in passes if found.likeness >= AGREEMENT * passes[0].likeness]
-        read = read_registration(self.spotter.reader, rgb, passes)
+        read = read_registration(_with_high_recall(self.spotter.reader), rgb, passes)
         fit, chars = forms.conform(read, self.patterns)
         if not fit:
             chars = without_badges(read)
@@ -138,6 +136,10 @@ class PlateSpotter(ImageReader):
             return min(likeness, 0.1)
         likeness = max(likeness, 0.9 * fit) * (0.3 if self.patterns and not fit else 1)
         return likeness * float(np.mean([confidence(char) for char in chars]))
+
+
+def _with_high_recall(part: _Part) -> _Part:
+    return part.high_recall() if isinstance(part, SupportsHighRecall) else part
 
 
 def _suppress(plates: list[Line]) -> Iterator[Line]:

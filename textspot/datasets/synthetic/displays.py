@@ -32,7 +32,7 @@ _DOTS = {
 def seven_segment(rng: Generator) -> Glyphs:
     """Draws digits, and `-`, `.` and `:`."""
     lit = {**_SEGMENTS, "-": "g", **{digit: pick(rng, forms) for digit, forms in _VARIANTS.items()}}
-    wide, thick, gap, space = rng.uniform((0.28, 0.05, 0, 0.08), (0.44, 0.13, 0.025, 0.26))
+    wide, thick, gap, space = rng.uniform((0.28, 0.035, 0, 0.06), (0.44, 0.13, 0.025, 0.26))
     unlit, is_point_between = pick(rng, (0, 0, 0, integer(rng, 8, 35))), rng.random() < 0.7
 
     def draw(char: str, em: int) -> Shape:

@@ -31,7 +31,6 @@ DIMENSIONS = {
 }
 _BACKGROUND_SIZE = (640, 512)
 _SIZE_RANGES = [(14, 130)] * 4 + [(9, 50)] * 3 + [(30, 420), (80, 600)] + [(3.5, 30), (3, 12)]
-_PAGE_SHARE = 0.5
 
 
 def blank_photos(samples: Sequence[Sample]) -> Arrays:
@@ -70,7 +69,7 @@ def render_tiles(
     assets = Assets(fonts, all_photos(backgrounds), alphabet, words)
     tiles = _empty_tiles(count)
     for index in range(count):
-        image, labels, scale = (_page if rng.random() < _PAGE_SHARE else _scene)(rng, assets)
+        image, labels, scale = pick(rng, (_page,) * 4 + (_scene,) * 3 + (_displays,) * 2)(rng, assets)
         _put(tiles, index, image, labels, (), scale, np.zeros(2))
     return tiles
 
@@ -84,6 +83,13 @@ def _page(rng: Generator, assets: Assets) -> tuple[np.ndarray, Sequence[Label], 
         rng, assets, side, side, round(log_uniform(rng, 9, 24)), sparseness=side / 300
     )
     return cv2.resize(image, (TILE, TILE), interpolation=cv2.INTER_AREA), labels, TILE / side
+
+
+def _displays(rng: Generator, assets: Assets) -> tuple[np.ndarray, Sequence[Label], float]:
+    """Segments and dots from close by, where they look least like letters."""
+    style = SceneStyle(24, 110, 7, turned=0.03, effects=0.05, clutter=0, photographed=False, displays=1.0)
+    scene = render_scene(rng, assets, TILE, TILE, style)
+    return scene.image, scene.labels, 1.0
 
 
 def _scene(rng: Generator, assets: Assets) -> tuple[np.ndarray, Sequence[Label], float]:

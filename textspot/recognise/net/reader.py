@@ -5,12 +5,14 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
 from textspot import geometry
 from textspot.protocols import Effort, LocatedWord
+from textspot.recognise.net.accents import in_one_language
 from textspot.recognise.net.ctc import Symbol, confidence
 from textspot.recognise.net.scripts import Scripts
 from textspot.recognise.net.stacks import stacks
@@ -24,7 +26,8 @@ from textspot.stages import Arrays
 _AMOUNT = re.compile(r"[$£€¥]?\d")
 # Heights before an amount in which its sign may lie: a space and a dash, in a monospaced font too.
 _SIGN_ROOM = 1.6
-_STACK_ROOM = 1.8
+# In widths of a stack of letters, and in heights of a line.
+_STACK_ROOM, _UNDERSCORE_DEPTH = 1.8, 1.25
 _CONFIDENT_CHARACTER: dict[Effort, float] = {"fast": 0.0, "normal": 0.8, "thorough": 0.95}
 
 
@@ -61,8 +64,16 @@ class NetReader:
         clone.settings = replace(self.settings, confident_character=_CONFIDENT_CHARACTER[effort])
         return clone
 
+    def high_recall(self) -> Self:
+        """The same network, guessing at whatever it is shown, for a caller that checks each reading."""
+        clone = copy.copy(self)
+        clone.settings = replace(
+            self.settings, oddity=0, words=replace(self.settings.words, min_confidence=0)
+        )
+        return clone
+
     def read(self, image: np.ndarray, words: Sequence[LocatedWord]) -> list[Word]:
-        lines = words_of(self._symbols(image, words), self.settings.words)
+        lines = list(map(in_one_language, words_of(self._symbols(image, words), self.settings.words)))
         return [in_usual_form(word, self.settings.oddity) for word in self._scripts.settle(lines)]
 
     def _symbols(
@@ -71,7 +82,10 @@ class NetReader:
         readings = self._with_the_majority(
             image, [self._best_reading(image, line) for line in text_lines(words)]
         )
-        signed = (self._with_sign(image, reading) for reading in self._with_stacks(image, readings))
+        signed = (
+            self._with_underscores(image, self._with_sign(image, reading))
+            for reading in self._with_stacks(image, readings)
+        )
         return [(reading.line, self._with_words_alone(image, reading)) for reading in signed]
 
     def _reading(self, image: np.ndarray, line: TextLine, *, is_plumb: bool = False) -> Reading:
@@ -169,6 +183,21 @@ class NetReader:
             geometry.upright_box(right - 0.7 * height, top, right, bottom) @ axes, seen[0].probability
         )
         return self._reading(image, TextLine((sign, *line.words)))
+
+    def _with_underscores(self, image: np.ndarray, reading: Reading) -> Reading:
+        """An underscore may lie below the strip, and leave a space in what the detector took for one word."""
+        line, symbols = reading.line, reading.symbols
+        gaps = [(a, b) for a, b in pairwise(symbols) if a.space > 0.5]
+        text = "".join(symbol.text for symbol in symbols)
+        if not any("_" in text or line.word_at(a.place) == line.word_at(b.place) for a, b in gaps):
+            return reading
+        deeper = self._strips.read(image, line, geometry.portion(reading.quad, 0, 1, 0, _UNDERSCORE_DEPTH))
+        other = "".join(
+            symbol.text for symbol in deeper.symbols if symbol.text != "_" or symbol.probability > 0.8
+        )
+        return (
+            deeper if len(other) > len(text) and other.replace("_", "") == text.replace("_", "") else reading
+        )
 
     def _with_the_majority(self, image: np.ndarray, readings: list[Reading]) -> list[Reading]:
         """Words such as NO and 96 read well both ways up: they follow the rest of the text."""

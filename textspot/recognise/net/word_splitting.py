@@ -36,7 +36,7 @@ class WordRules:
     crowd: int = 6
     for_crowd: float = 0.35
     # Text whose characters are less likely than this, in the geometric mean, is a guess.
-    min_confidence: float = 0.65
+    min_confidence: float = 0.72
     # A box that cannot be read is kept, with no text, if the detector's score reaches this.
     clearly_text: float = 0.93
 
@@ -73,7 +73,11 @@ def _line_words(line: TextLine, symbols: list[Symbol], rules: WordRules, allowan
         quad = _outline(line, symbols, owners, start, end)
         whole_boxes = sum(map(owners.count, boxes)) == len(own)
         glyphs = tuple(glyph for box in boxes for glyph in line.words[box].glyphs) if whole_boxes else ()
-        is_guess = ctc.confidence([_with_homoglyphs(symbol) for symbol in own]) < rules.min_confidence
+        # Whoever is certain of the box, as of a crop's, wants the guess too.
+        is_guess = (
+            located < 1
+            and ctc.confidence([_with_homoglyphs(symbol) for symbol in own]) < rules.min_confidence
+        )
         if is_guess or 2 * sum(symbol.text == UNREADABLE for symbol in own) >= len(own):
             yield Word(text="", polygon=as_polygon(quad), score=0.5 * located, glyphs=glyphs)
             continue
