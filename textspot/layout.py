@@ -23,7 +23,7 @@ def arrange(words: Sequence[Word]) -> tuple[Line, ...]:
     return tuple(_reading_order(lines))
 
 
-def chains(quads: np.ndarray, max_gap: float = MAX_GAP) -> list[list[int]]:
+def chains(quads: np.ndarray, max_gap: float = MAX_GAP, max_overlap: float = MAX_OVERLAP) -> list[list[int]]:
     """Link each word to at most one before it and one after it, closest pairs first."""
     centres = quads.mean(1)
     alongs = np.array([geometry.direction(quad) for quad in quads])
@@ -38,7 +38,7 @@ def chains(quads: np.ndarray, max_gap: float = MAX_GAP) -> list[list[int]]:
         taller = np.maximum(heights, heights[first])
         drift = np.abs(step[:, 1] * along[:, 0] - step[:, 0] * along[:, 1]) / taller
         gap = (ahead - (lengths + lengths[first]) / 2) / taller
-        fits = (ahead > 0) & (gap < max_gap) & (gap > -MAX_OVERLAP) & (drift < MAX_DRIFT)
+        fits = (ahead > 0) & (gap < max_gap) & (gap > -max_overlap) & (drift < MAX_DRIFT)
         fits &= np.minimum(heights, heights[first]) > MIN_HEIGHT_RATIO * taller
         fits &= alongs @ alongs[first] > MIN_ALIGNMENT
         links += [(gap[second] + drift[second], first, int(second)) for second in np.flatnonzero(fits)]

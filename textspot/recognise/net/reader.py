@@ -2,10 +2,8 @@
 
 import copy
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -14,8 +12,9 @@ from textspot import geometry
 from textspot.protocols import Effort, LocatedWord
 from textspot.recognise.net.accents import in_one_language
 from textspot.recognise.net.ctc import Symbol, confidence
+from textspot.recognise.net.marks import with_sign, with_underscores
 from textspot.recognise.net.scripts import Scripts
-from textspot.recognise.net.stacks import stacks
+from textspot.recognise.net.stacks import with_stacks
 from textspot.recognise.net.strips import Reading, StripReader, fit_of
 from textspot.recognise.net.text_lines import TextLine, text_lines
 from textspot.recognise.net.word_forms import in_usual_form
@@ -23,11 +22,6 @@ from textspot.recognise.net.word_splitting import WordRules, words_of
 from textspot.scene import Word
 from textspot.stages import Arrays
 
-_AMOUNT = re.compile(r"[$£€¥]?\d")
-# Heights before an amount in which its sign may lie: a space and a dash, in a monospaced font too.
-_SIGN_ROOM = 1.6
-# In widths of a stack of letters, and in heights of a line.
-_STACK_ROOM, _UNDERSCORE_DEPTH = 1.8, 1.25
 _CONFIDENT_CHARACTER: dict[Effort, float] = {"fast": 0.0, "normal": 0.8, "thorough": 0.95}
 
 
@@ -82,11 +76,11 @@ class NetReader:
         readings = self._with_the_majority(
             image, [self._best_reading(image, line) for line in text_lines(words)]
         )
-        signed = (
-            self._with_underscores(image, self._with_sign(image, reading))
-            for reading in self._with_stacks(image, readings)
+        marked = (
+            with_underscores(self._strips, image, with_sign(self._strips, image, reading))
+            for reading in with_stacks(self._strips, image, readings)
         )
-        return [(reading.line, self._with_words_alone(image, reading)) for reading in signed]
+        return [(reading.line, self._with_words_alone(image, reading)) for reading in marked]
 
     def _reading(self, image: np.ndarray, line: TextLine, *, is_plumb: bool = False) -> Reading:
         length, height = geometry.size_of(line.quad)
@@ -134,70 +128,6 @@ class NetReader:
             return reading
         turned = self._reading(image, line.turned_over())
         return turned if turned.fit > max(fit + self.settings.turn_margin, 0.7) else reading
-
-    def _with_stacks(self, image: np.ndarray, readings: list[Reading]) -> list[Reading]:
-        joined, taken = [], set()
-        for column, quad in stacks(readings):
-            length, width = geometry.size_of(quad)
-            score = max(word.score for index in column for word in readings[index].line.words)
-            # Room at each end for an I, which alone is only a bar.
-            roomy = geometry.portion(quad, -_STACK_ROOM * width / length, 1 + _STACK_ROOM * width / length)
-            seen = self._reading(image, TextLine((LocatedWord(roomy),))).symbols
-            if len(seen) < 3:
-                continue
-            top, bottom = (
-                min(seen[0].place - width / 2, quad[0, 1]),
-                max(seen[-1].place + width / 2, quad[1, 1]),
-            )
-            fitted = geometry.portion(quad, (top - quad[0, 1]) / length, (bottom - quad[0, 1]) / length)
-            reading = self._reading(image, TextLine((LocatedWord(fitted, score),)))
-            if reading.fit > 0.7 and all(symbol.text.isalpha() for symbol in reading.symbols):
-                joined.append(reading)
-                taken.update(column)
-        return [reading for index, reading in enumerate(readings) if index not in taken] + joined
-
-    def _with_sign(self, image: np.ndarray, reading: Reading) -> Reading:
-        """A minus before a space is a few pixels of ink, and an amount without it is worse than none."""
-        line, symbols = reading.line, reading.symbols
-        if not _AMOUNT.match("".join(symbol.text for symbol in symbols[:2])):
-            return reading
-        start, top, bottom, height = (
-            line.boxes[0, 0],
-            line.boxes[:, 1].min(),
-            line.boxes[:, 3].max(),
-            line.height,
-        )
-        axes = geometry.text_axes(line.along)
-        end = min(start + 1.5 * height, line.boxes[:, 2].max())
-        ahead = LocatedWord(geometry.upright_box(start - _SIGN_ROOM * height, top, end, bottom) @ axes)
-        seen = self._reading(image, TextLine((ahead,))).symbols
-        if (
-            len(seen) < 2
-            or seen[0].text not in "-–—+"
-            or seen[1].text != symbols[0].text
-            or seen[0].probability < 0.5
-        ):
-            return reading
-        right = min(seen[0].place + 0.35 * height, start - 1)
-        sign = LocatedWord(
-            geometry.upright_box(right - 0.7 * height, top, right, bottom) @ axes, seen[0].probability
-        )
-        return self._reading(image, TextLine((sign, *line.words)))
-
-    def _with_underscores(self, image: np.ndarray, reading: Reading) -> Reading:
-        """An underscore may lie below the strip, and leave a space in what the detector took for one word."""
-        line, symbols = reading.line, reading.symbols
-        gaps = [(a, b) for a, b in pairwise(symbols) if a.space > 0.5]
-        text = "".join(symbol.text for symbol in symbols)
-        if not any("_" in text or line.word_at(a.place) == line.word_at(b.place) for a, b in gaps):
-            return reading
-        deeper = self._strips.read(image, line, geometry.portion(reading.quad, 0, 1, 0, _UNDERSCORE_DEPTH))
-        other = "".join(
-            symbol.text for symbol in deeper.symbols if symbol.text != "_" or symbol.probability > 0.8
-        )
-        return (
-            deeper if len(other) > len(text) and other.replace("_", "") == text.replace("_", "") else reading
-        )
 
     def _with_the_majority(self, image: np.ndarray, readings: list[Reading]) -> list[Reading]:
         """Words such as NO and 96 read well both ways up: they follow the rest of the text."""

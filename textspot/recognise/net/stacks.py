@@ -5,13 +5,36 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from textspot import geometry
-from textspot.recognise.net.strips import Reading
+from textspot.protocols import LocatedWord
+from textspot.recognise.net.strips import Reading, StripReader
+from textspot.recognise.net.text_lines import TextLine
 
 # In widths of a letter's cell: room for an I that was not found, and how far a table's next column may be.
 _MAX_GAP, _ROW_REACH = 3.0, 10.0
+# Alone, an I at either end is only a bar.
+_END_ROOM = 1.8
 
 
-def stacks(readings: Sequence[Reading]) -> Iterator[tuple[list[int], np.ndarray]]:
+def with_stacks(strips: StripReader, image: np.ndarray, readings: list[Reading]) -> list[Reading]:
+    """Each column that reads as a word takes the place of its letters."""
+    joined, taken = [], set()
+    for column, quad in _columns(readings):
+        length, width = geometry.size_of(quad)
+        roomy = geometry.portion(quad, -_END_ROOM * width / length, 1 + _END_ROOM * width / length)
+        seen = strips.read(image, TextLine((LocatedWord(roomy),)), roomy).symbols
+        if len(seen) < 3:
+            continue
+        start, end = (np.array([seen[0].place - width / 2, seen[-1].place + width / 2]) - quad[0, 1]) / length
+        fitted = geometry.portion(quad, min(start, 0), max(end, 1))
+        score = max(word.score for index in column for word in readings[index].line.words)
+        reading = strips.read(image, TextLine((LocatedWord(fitted, score),)), fitted)
+        if reading.fit > 0.7 and all(symbol.text.isalpha() for symbol in reading.symbols):
+            joined.append(reading)
+            taken.update(column)
+    return [reading for index, reading in enumerate(readings) if index not in taken] + joined
+
+
+def _columns(readings: Sequence[Reading]) -> Iterator[tuple[list[int], np.ndarray]]:
     """Columns of lines that hold no digit and have nothing beside them, each with a box that runs down it."""
     corners = np.array([reading.line.quad for reading in readings]).reshape(-1, 4, 2)
     lows, highs = corners.min(1), corners.max(1)

@@ -16,6 +16,8 @@ from textspot.protocols import LocatedWord
 _MAX_SPREAD = 1.35
 # In heights: room for a dash between two wide spaces.
 _MAX_GAP = 2.4
+# Boxes that overlap share a strip too, or the letters that both hold would be read twice.
+_MAX_OVERLAP = 3.0
 # A box shorter than this many heights does not know its own direction.
 _SHORT = 1.6
 # The length of the mean direction, where nearly all words run one way.
@@ -56,7 +58,9 @@ class TextLine:
 
 def text_lines(words: Sequence[LocatedWord]) -> Iterator[TextLine]:
     words = _aligned(words)
-    for chain in layout.chains(np.array([word.polygon for word in words]).reshape(-1, 4, 2), _MAX_GAP):
+    for chain in layout.chains(
+        np.array([word.polygon for word in words]).reshape(-1, 4, 2), _MAX_GAP, _MAX_OVERLAP
+    ):
         line = TextLine((words[chain[0]],))
         for index in chain[1:]:
             longer = TextLine((*line.words, words[index]))
