@@ -11,7 +11,7 @@ from textspot.recognise.net.strips import Reading, StripReader
 from textspot.recognise.net.text_lines import TextLine
 
 _AMOUNT = re.compile(r"[$£€¥]?\d")
-# In heights of the line: room for a dash and a space, in a monospaced font too; and for the lowest underscore.
+# In heights of the line: room for a monospaced dash and space, and for the lowest underscore.
 _SIGN_ROOM, _UNDERSCORE_DEPTH = 1.6, 1.2
 
 
