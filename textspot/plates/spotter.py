@@ -26,7 +26,7 @@ from textspot.spotter import Spotter
 
 LOCATORS = ("text", "sift")
 # Raise it whenever results change, so that stores redo them.
-VERSION = 1
+VERSION = 2
 # A place gets a zoom pass if its likeness is this share of the best plate's score.
 MIN_ZOOM_LIKENESS = 0.1
 # A pass has a vote if its likeness is this share of the best pass's.
