@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from textspot import video
 from textspot.base import warn_of_unread_frames
+from textspot.effort import Effort
 from textspot.errors import InputError, UsageError
 from textspot.factory import spotter_for
 from textspot.flows.inference.destination import Destination
@@ -26,7 +27,7 @@ from textspot.io.inputs import Input, PassedOver, expand, lists_in
 from textspot.io.lists import Lexicon
 from textspot.io.outputs import check_apart
 from textspot.models import Model
-from textspot.protocols import Detector, Effort, Reader
+from textspot.protocols import Detector, Reader
 from textspot.scene import Record
 from textspot.storage.keys import Hasher
 from textspot.tasks.video import CUTTING, SAMPLING

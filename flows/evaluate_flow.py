@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from textspot.datasets import Sample, SampleList, open_dataset
 from textspot.datasets.degrade import CLEAN, conditions
+from textspot.effort import Effort
 from textspot.errors import InputError, UsageError
 from textspot.evaluation.choices import choose_protocols, choose_systems, with_cheap_ones
 from textspot.evaluation.comparison import Comparison
@@ -22,7 +23,7 @@ from textspot.io.files import Location
 from textspot.io.lists import Lexicon
 from textspot.io.outputs import make_folder
 from textspot.models import Model
-from textspot.protocols import Detector, Effort, Reader
+from textspot.protocols import Detector, Reader
 from textspot.storage.keys import key_of_bytes
 from textspot.storage.tables import store_table, table_prefix
 from textspot.tasks.evaluation import picturing, tallying

@@ -3,11 +3,12 @@
 import os
 from collections.abc import Iterable
 
+from textspot.effort import Effort
 from textspot.errors import UsageError
 from textspot.io.lists import Lexicon
 from textspot.models import Model
 from textspot.plates import PlateSpotter
-from textspot.protocols import Detector, Effort, Reader
+from textspot.protocols import Detector, Reader
 from textspot.spotter import Spotter
 
 

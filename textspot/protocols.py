@@ -2,16 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, Protocol, Self, TypeGuard, runtime_checkable
+from typing import TYPE_CHECKING, Protocol, Self, TypeGuard, runtime_checkable
 
 import numpy as np
 
+from textspot.effort import Effort
 from textspot.scene import Glyph, Word
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-Effort = Literal["fast", "normal", "thorough"]
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,11 +12,12 @@ import numpy as np
 
 from textspot import layout, pixels
 from textspot.base import ImageReader
+from textspot.effort import Effort
 from textspot.errors import UsageError
 from textspot.io.lists import Lexicon, lexicon_words
 from textspot.models import Model
 from textspot.parts import DETECTORS, READERS, Part
-from textspot.protocols import Detector, Effort, HasSettings, Reader, SupportsEffort, is_versioned
+from textspot.protocols import Detector, HasSettings, Reader, SupportsEffort, is_versioned
 from textspot.recognise.correction import Corrector
 from textspot.recognise.cropped import read_crop
 from textspot.recognise.curved import read_words

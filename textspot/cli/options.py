@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from textspot import protocols
+from textspot import effort
 from textspot.export import IMAGE_FORMATS
 from textspot.parts import DETECTORS, READERS
 
@@ -47,7 +47,7 @@ Lexicon = Annotated[
     Path | None, Option(metavar="FILE", help="A list of words, in place of the built-in dictionary.")
 ]
 Correct = Annotated[bool, Option("--correct/--no-correct", help="Correct doubtful words by the dictionary.")]
-Effort = Annotated[protocols.Effort, Option(help="Trade time for recall of small and faint text.")]
+Effort = Annotated[effort.Effort, Option(help="Trade time for recall of small and faint text.")]
 Cropped = Annotated[bool, Option("--cropped", help="Each image is one word.")]
 Threads = Annotated[
     int | None,

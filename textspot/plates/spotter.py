@@ -11,6 +11,7 @@ import numpy as np
 
 from textspot import geometry, pixels
 from textspot.base import ImageReader
+from textspot.effort import Effort
 from textspot.errors import UsageError
 from textspot.models import Model
 from textspot.plates import patterns as forms
@@ -20,7 +21,7 @@ from textspot.plates.locating import likely_places, zoom_in
 from textspot.plates.outline import outline
 from textspot.plates.registration import confidence, read_registration, without_badges
 from textspot.plates.rows import Candidate
-from textspot.protocols import Detector, Effort, Reader, SupportsHighRecall
+from textspot.protocols import Detector, Reader, SupportsHighRecall
 from textspot.scene import Char, Line, Scene, Word, as_polygon
 from textspot.spotter import Spotter
 

@@ -13,10 +13,11 @@ from textspot import geometry, outlines, stages
 from textspot.detect.activation import sigmoid
 from textspot.detect.net.boxes import word_boxes
 from textspot.detect.net.suppression import Detection, non_maximum_suppression
+from textspot.effort import Effort
 from textspot.nets import encoding
 from textspot.nets.encoding import STRIDE
 from textspot.nets.runtime import Network
-from textspot.protocols import Effort, LocatedWord
+from textspot.protocols import LocatedWord
 from textspot.stages import Arrays
 
 _SIDE_STEP = 64

@@ -9,7 +9,8 @@ from typing import Self
 import numpy as np
 
 from textspot import geometry
-from textspot.protocols import Effort, LocatedWord
+from textspot.effort import Effort
+from textspot.protocols import LocatedWord
 from textspot.recognise.net.accents import in_one_language
 from textspot.recognise.net.ctc import Symbol, confidence
 from textspot.recognise.net.marks import with_sign, with_underscores
