@@ -70,6 +70,7 @@ def test_a_tables_digits_come_out_row_by_row():
         "- 340.00",
         "max_rate_2.csv",
         "7",
+        "I know where I am",
         "Dziękuję za wizytę",
         "Cà phê sữa đá",
         "Выход в город",

@@ -1,4 +1,4 @@
-"""Marks that change the meaning, and that a detector's boxes leave out: signs and underscores."""
+"""Thin marks that a detector's boxes leave out: signs, underscores and a lone I."""
 
 import re
 from itertools import pairwise
@@ -12,30 +12,40 @@ from textspot.recognise.net.text_lines import TextLine
 
 _AMOUNT = re.compile(r"[$£€¥]?\d")
 # In heights of the line: room for a monospaced dash and space, and for the lowest underscore.
-_SIGN_ROOM, _UNDERSCORE_DEPTH = 1.6, 1.2
+_LEADING_ROOM, _UNDERSCORE_DEPTH = 1.6, 1.2
+# Grey levels. Where there is less contrast than this, the network is not asked.
+_INK = 25
 
 
-def with_sign(strips: StripReader, image: np.ndarray, reading: Reading) -> Reading:
-    """A minus before a space is a few pixels of ink, and an amount without it is worse than none."""
+def with_leading_mark(strips: StripReader, image: np.ndarray, reading: Reading) -> Reading:
+    """A minus before an amount, or an I before a verb, is a bar to the detector and vital to the sense."""
     line, symbols = reading.line, reading.symbols
-    if not _AMOUNT.match("".join(symbol.text for symbol in symbols[:2])):
-        return reading
-    start, top, height, axes = (
-        line.boxes[0, 0],
-        line.boxes[:, 1].min(),
-        line.height,
-        geometry.text_axes(line.along),
+    opening = "".join(symbol.text for symbol in symbols[:2])
+    marks, width = (
+        ("-–—+", 0.7) if _AMOUNT.match(opening) else ("I", 0.3) if opening[:1].islower() else ("", 0)
     )
-    end = min(start + 1.5 * height, line.boxes[:, 2].max())
-    ahead = geometry.upright_box(start - _SIGN_ROOM * height, top, end, top + height) @ axes
-    seen = strips.read(image, TextLine((LocatedWord(ahead),)), ahead).symbols
-    is_signed = len(seen) > 1 and seen[0].text in "-–—+" and seen[1].text == symbols[0].text
-    if not is_signed or seen[0].probability < 0.5:
+    start, top, height = line.boxes[0, 0], line.boxes[:, 1].min(), line.height
+    axes = geometry.text_axes(line.along)
+
+    def box(left: float, right: float) -> np.ndarray:
+        return geometry.upright_box(left, top, right, top + height) @ axes
+
+    first = start - _LEADING_ROOM * height
+    if not marks or np.ptp(geometry.rectify(image, box(first, start - 0.15 * height), 24, 16).mean(2)) < _INK:
         return reading
-    right = min(seen[0].place + 0.35 * height, start - 1)
-    box = geometry.upright_box(right - 0.7 * height, top, right, top + height) @ axes
-    signed = TextLine((LocatedWord(box, seen[0].probability), *line.words))
-    return strips.read(image, signed, geometry.enclose([box, reading.quad], signed.along))
+    ahead = box(first, min(start + 1.5 * height, line.boxes[:, 2].max()))
+    seen = strips.read(image, TextLine((LocatedWord(ahead),)), ahead).symbols
+    if (
+        len(seen) < 2
+        or seen[0].text not in marks
+        or seen[1].text != symbols[0].text
+        or seen[0].probability < 0.5
+    ):
+        return reading
+    right = min(seen[0].place + width / 2 * height, start - 1)
+    mark = LocatedWord(box(right - width * height, right), seen[0].probability)
+    longer = TextLine((mark, *line.words))
+    return strips.read(image, longer, geometry.enclose([mark.polygon, reading.quad], longer.along))
 
 
 def with_underscores(strips: StripReader, image: np.ndarray, reading: Reading) -> Reading:

@@ -17,7 +17,7 @@ from textspot.scene import Char, Word, as_polygon
 _HALF_SPACE, _HALF_MARK = 0.14, 0.12
 _STRONG_EVIDENCE = 2.05
 _JOINTS = "-_"
-_HOMOGLYPHS = str.maketrans("01I", "oll")
+_HOMOGLYPHS = str.maketrans("01I|", "olll")
 
 
 @dataclass(frozen=True)
@@ -92,13 +92,15 @@ def _line_words(line: TextLine, symbols: list[Symbol], rules: WordRules, allowan
 
 
 def _located(line: TextLine, symbols: list[Symbol], owners: list[int], start: int, end: int) -> float:
-    """The detector's word on some characters. Between other words, it has no say against them."""
+    """The detector's word on some characters. Among other words, it has little say against them."""
     boxed = [
         line.words[owners[at]].score
         for at in range(start, end)
         if not _outside(line, symbols[at], owners[at])
     ]
-    return max([*boxed, 0.55 if start > 0 and end < len(symbols) else 0.0])
+    # A first or last I is only a bar to the detector, and a word to the reader.
+    is_letter_beside = boxed and end - start == 1 < len(symbols) and symbols[start].text in "I1"
+    return max([*boxed, 0.75 if is_letter_beside else 0.55 if start > 0 and end < len(symbols) else 0.0])
 
 
 def _own_evidence(symbols: list[Symbol], rules: WordRules) -> float:
