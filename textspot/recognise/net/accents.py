@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from textspot.alphabet import ACCENTED, VIETNAMESE_VOWELS
+from textspot.recognise.net.respelling import guesses, respelt
 from textspot.scene import Char, Word
 
 _LANGUAGES = [
@@ -21,11 +22,7 @@ def in_one_language(words: Sequence[Word]) -> list[Word]:
     letters = set().union(*(language for language in _LANGUAGES if clear and clear <= language))
     if not letters:
         return list(words)
-    respelt = [tuple(_likeliest(char, letters) for char in word.chars) for word in words]
-    return [
-        replace(word, text="".join(char.text for char in chars), chars=chars)
-        for word, chars in zip(words, respelt, strict=True)
-    ]
+    return [respelt(word, [_likeliest(char, letters) for char in word.chars]) for word in words]
 
 
 def _likeliest(char: Char, letters: set[str]) -> Char:
@@ -34,9 +31,7 @@ def _likeliest(char: Char, letters: set[str]) -> Char:
             return 1 if text.lower() in _COMMON else _RARITY
         return 1 / _RARITY if text.lower() in _ALL else 1
 
-    offered = sorted(
-        ((char.text, char.score), *char.alternatives), key=lambda each: -each[1] * weight(each[0])
-    )
+    offered = sorted(guesses(char), key=lambda each: -each[1] * weight(each[0]))
     text, probability = offered[0]
     if text == char.text:
         return char

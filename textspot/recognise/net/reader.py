@@ -55,16 +55,16 @@ class NetReader:
         self._scripts = Scripts(self.classes)
 
     def with_effort(self, effort: Effort) -> Self:
-        clone = copy.copy(self)
-        clone.settings = replace(self.settings, confident_character=_CONFIDENT_CHARACTER[effort])
-        return clone
+        return self._with(replace(self.settings, confident_character=_CONFIDENT_CHARACTER[effort]))
 
     def high_recall(self) -> Self:
         """The same network, guessing at whatever it is shown, for a caller that checks each reading."""
+        words = replace(self.settings.words, min_confidence=0)
+        return self._with(replace(self.settings, oddity=0, words=words))
+
+    def _with(self, settings: ReaderSettings) -> Self:
         clone = copy.copy(self)
-        clone.settings = replace(
-            self.settings, oddity=0, words=replace(self.settings.words, min_confidence=0)
-        )
+        clone.settings = settings
         return clone
 
     def read(self, image: np.ndarray, words: Sequence[LocatedWord]) -> list[Word]:

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from textspot.alphabet import SHARED
+from textspot.recognise.net.respelling import guesses, respelt
 from textspot.scene import Char, Word
 
 # Against each script, in natural logarithms, where the rest of the image says nothing. Plain is a to z.
@@ -36,33 +37,30 @@ class Scripts:
     def settle(self, lines: Sequence[Sequence[Word]]) -> list[Word]:
         """A word that several scripts can spell follows its line, or else the other lines."""
         costs = [[self._costs(word) for word in line] for line in lines]
-        votes = [sum((_vote(cost) for word in line for _, cost in word), np.zeros(4)) for line in costs]
+        votes = [sum((vote for word in line for _, _, vote in word), np.zeros(4)) for line in costs]
         everywhere = sum(votes, np.zeros(4))
         settled = []
         for line, line_costs, own_votes in zip(lines, costs, votes, strict=True):
             for word, pieces in zip(line, line_costs, strict=True):
                 chars = list(word.chars)
-                for span, cost in pieces:
-                    others = own_votes - _vote(cost)
+                for span, cost, vote in pieces:
+                    others = own_votes - vote
                     context = others + (everywhere - own_votes) / max(everywhere.sum(), 3) * 2
                     script = (cost + _prior_costs(context, word.text[span])).argmin()
                     chars[span] = [_spelt(char, self._letters[script]) for char in chars[span]]
-                text = "".join(char.text for char in chars)
-                settled.append(word if text == word.text else replace(word, text=text, chars=tuple(chars)))
+                settled.append(respelt(word, chars))
         return settled
 
-    def _costs(self, word: Word) -> list[tuple[slice, np.ndarray]]:
-        """Each run of letters and digits, with how much less likely its reading is in each script."""
-        spans = [slice(*found.span()) for found in _PIECE.finditer(word.text) if not found[0].isdigit()]
-        return [
-            (
-                span,
-                np.array(
-                    [sum(_cost(char, letters) for char in word.chars[span]) for letters in self._letters]
-                ),
-            )
-            for span in spans
-        ]
+    def _costs(self, word: Word) -> list[tuple[slice, np.ndarray, np.ndarray]]:
+        """Each run of letters and digits, how much less likely it is in each script, and its vote."""
+        pieces = []
+        for found in _PIECE.finditer(word.text):
+            if not found[0].isdigit():
+                span = slice(*found.span())
+                chars = word.chars[span]
+                cost = np.array([sum(_cost(char, letters) for char in chars) for letters in self._letters])
+                pieces.append((span, cost, _vote(cost)))
+        return pieces
 
 
 def _script_of(char: str) -> str | None:
@@ -73,8 +71,7 @@ def _script_of(char: str) -> str | None:
 
 
 def _best(char: Char, letters: dict[str, str]) -> tuple[str, float]:
-    offered = ((char.text, char.score), *char.alternatives)
-    return next(((letters[text], p) for text, p in offered if text in letters), (char.text, _UNOFFERED))
+    return next(((letters[text], p) for text, p in guesses(char) if text in letters), (char.text, _UNOFFERED))
 
 
 def _cost(char: Char, letters: dict[str, str]) -> float:

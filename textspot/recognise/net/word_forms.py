@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from textspot.recognise.net.respelling import guesses, respelt
 from textspot.scene import Char, Word
 
 _PIECE = re.compile(r"[^\W_]{2,}")
@@ -26,8 +27,7 @@ def in_usual_form(word: Word, oddity: float) -> Word:
                 (_conformed(chars[span], *form) for form in _FORMS), key=lambda found: found[0]
             )
             chars[span] = better if cost < oddity else chars[span]
-    text = "".join(char.text for char in chars)
-    return word if text == word.text else replace(word, text=text, chars=tuple(chars))
+    return respelt(word, chars)
 
 
 def _conformed(
@@ -35,7 +35,7 @@ def _conformed(
 ) -> tuple[float, list[Char]]:
     cost, conformed = 0.0, []
     for place, char in enumerate(chars):
-        offered = ((char.text, char.score), *char.alternatives)
+        offered = guesses(char)
         best = next((each for each in offered if (later if place else first)(each[0])), None)
         if best is None:
             return math.inf, []
