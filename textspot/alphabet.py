@@ -37,6 +37,11 @@ SHARED = {
     "cyrillic": ("АВЕКМНОРСТХІЈЅЁЇаеорсухіјѕёї", "ABEKMHOPCTXIJSËÏaeopcyxijsëï"),
     "greek": ("ΑΒΕΖΗΙΚΜΝΟΡΤΥΧΪΫΓΠΦοόκ", "ABEZHIKMNOPTYXÏŸГПФoóк"),
 }
+# Letters that only some fonts, most of them italic, draw like Latin ones or digits; and those.
+RESEMBLING = {
+    "cyrillic": ("птидшгкьУИЗзбдгО", "nmugwrkbYU336920"),
+    "greek": ("αεηιίνρτυύχωγκ", "aeniívptuúxwyk"),
+}
 # Marks and letters that are typed or drawn for others. Eth's capital is drawn as D with a stroke.
 _STAND_INS = "´\N{MINUS SIGN}\N{HYPHEN}ÐŢţµ", "'--ĐȚțμ"
 _TO_SHAPE = str.maketrans(*map("".join, zip(*SHARED.values(), _STAND_INS, strict=True)))

@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from textspot import Char, Word
 from textspot.alphabet import ALPHABET, CYRILLIC, GREEK, shapes_of
 from textspot.recognise.net.accents import in_one_language
+from textspot.recognise.net.reader import ReaderSettings
 from textspot.recognise.net.scripts import Scripts
+from textspot.recognise.net.word_forms import in_usual_form
 
 BOX = ((0, 0), (9, 0), (9, 9), (0, 9))
 
@@ -55,6 +57,26 @@ def test_no_word_mixes_scripts(text):
 def test_a_doubtful_letter_of_another_script_gives_way():
     assert settled("Opeп now", п="n") == ["Open", "now"]
     assert settled("кнuга", u="и") == ["книга"]
+
+
+def test_italic_letters_that_resemble_latin_ones_follow_their_word():
+    assert settled("nорядок Балканиmе выля9ят 9мая") == ["порядок", "Балканите", "вылядят", "9мая"]
+    assert settled("run men gun") == ["run", "men", "gun"]
+
+
+@given(st.text("abfgmnqзжклфαβλξ", min_size=1, max_size=8))
+def test_no_word_mixes_scripts_whatever_the_network_saw(text):
+    (word,) = Scripts(ALPHABET).settle([[seen(text)]])
+    assert len({unicodedata.name(char).split()[0] for char in word.text}) == 1
+    assert word.score == (1 if len(word.text) == len(text) else 0.5)
+
+
+@pytest.mark.parametrize(
+    ("text", "usual"), [("самыМ", "самым"), ("ЧЕХИи", "ЧЕХИИ"), ("ОкончаниЯ", "Окончания"), ("кВт", "кВт")]
+)
+def test_capitals_that_differ_only_in_size_follow_their_word(text, usual):
+    (word,) = Scripts(ALPHABET).settle([[seen(text)]])
+    assert in_usual_form(word, ReaderSettings().oddity).text == usual
 
 
 def test_a_reader_with_its_own_cyrillic_letters_keeps_them():

@@ -9,6 +9,8 @@ from textspot.recognise.net.respelling import guesses, respelt
 from textspot.scene import Char, Word
 
 _PIECE = re.compile(r"[^\W_]{2,}")
+# Most Cyrillic and some Greek capitals differ only in size, so there a mixed word is far more often an error.
+_BY_SIZE = 6.0
 # What the first character, and each later one, is in a usual word.
 _FORMS: tuple[tuple[Callable[[str], bool], Callable[[str], bool]], ...] = (
     (str.isdigit, str.isdigit),
@@ -26,7 +28,8 @@ def in_usual_form(word: Word, oddity: float) -> Word:
             cost, better = min(
                 (_conformed(chars[span], *form) for form in _FORMS), key=lambda found: found[0]
             )
-            chars[span] = better if cost < oddity else chars[span]
+            is_long = len(piece[0]) > 3 and re.fullmatch("[\u0370-\u04ff]+", piece[0])
+            chars[span] = better if cost < oddity * (_BY_SIZE if is_long else 1) else chars[span]
     return respelt(word, chars)
 
 
