@@ -145,3 +145,11 @@ def test_any_reading_keeps_its_raw_text(text, score, has_lexicon):
     results = (Corrector(["able", "i̇le", "中b"]) if has_lexicon else ENGLISH).correct(word(text, score))
     assert "".join(each.raw for each in results) == text
     assert all(each.text == "".join(char.text for char in each.chars) for each in results)
+
+
+def test_the_english_list_leaves_an_image_in_another_language_alone():
+    def beside(*others):
+        return ENGLISH.correct_all([word("Tirodness", doubt=3), *map(word, others)])[0].text
+
+    assert beside("kills", "take", "Zeeland", "break") == "Tiredness"
+    assert beside("Müdigkeit", "Pause", "machen", "Ausfahrt") == "Tirodness"

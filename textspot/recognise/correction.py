@@ -40,9 +40,13 @@ class Settings:
     hole: float = 0.15
     fill: float = 3.0
     split: float = 0.0
+    # An image is in another language if more than this share of its words with this score are not English.
+    most_unknown: float = 0.4
+    clear: float = 0.8
 
 
 _PIECE = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
+_LATIN_WORD = re.compile("[A-Za-zÀ-ɏḀ-ỿ]{4,}")
 _ADDRESS_OR_PRICE = re.compile(r"[@$£€¥%#_]|www|://|\w\.\w", re.IGNORECASE)
 _QUANTITY = re.compile(
     r"\d+(st|nd|rd|th|[ap]m|[cmk]?[glm]|ft|in|oz|lbs?|mph|hrs?|mins?|[kmgt]b|s)", re.IGNORECASE
@@ -75,6 +79,23 @@ class Corrector:
             if self._loaded is None:
                 self._loaded = Dictionary(dict.fromkeys(self.lexicon, 1)) if self.lexicon else english()
             return self._loaded
+
+    def correct_all(self, words: Sequence[Word]) -> list[Word]:
+        """An image's words. The English list leaves them all alone if the clear ones are not English."""
+        corrected = [each for word in words for each in self.correct(word)]
+        is_kept = corrected != list(words) and not self.lexicon and self._is_another_language(words)
+        return list(words) if is_kept else corrected
+
+    def _is_another_language(self, words: Sequence[Word]) -> bool:
+        clear = [
+            piece.lower()
+            for word in words
+            if word.score > self.settings.clear
+            for piece in _PIECE.findall(word.text)
+            if _LATIN_WORD.fullmatch(piece)
+        ]
+        unknown = sum(not piece.isascii() or math.isinf(self.dictionary.cost(piece)) for piece in clear)
+        return unknown > self.settings.most_unknown * len(clear) + 0.5
 
     def correct(self, word: Word) -> list[Word]:
         """The word, corrected or as it is; or several, if they were run together."""
