@@ -32,6 +32,7 @@ SECTIONS = {
     "small-text": "small_text {data}",
     "hard-kinds": "hard_kinds",
     "clean-text": "clean_text",
+    "scripts": "scripts",
     "correction": "correction",
     "fine-tuning": "fine_tuning {scratch}",
     "candidates": "candidates {data}/icdar2003",

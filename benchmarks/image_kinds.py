@@ -1,6 +1,7 @@
 """Every kind of image: accuracy, time, what the scores are worth, and what correction does.
 
     python -m benchmarks.image_kinds SET... [--rapidocr] [--every N] [--effort NAME] [--model DIR] [--crops]
+                                     [--detector NAME] [--reader NAME] [--lang CODES]
 
 `--crops` cuts each word out as an upright box and reads it with `cropped=True`.
 """
@@ -51,14 +52,17 @@ def main():
     parser.add_argument("--rapidocr", action="store_true")
     parser.add_argument("--every", type=int, default=1, help="take every nth image")
     parser.add_argument("--effort", default="normal")
-    parser.add_argument("--model")
+    for name in ("--model", "--detector", "--reader", "--lang"):
+        parser.add_argument(name)
     parser.add_argument("--crops", action="store_true")
     options = parser.parse_args()
     limit_threads(1)
     if options.rapidocr:
         spotter = textspot.Spotter(RapidOcr(), AlreadyRead(), correct=False)
     else:
-        spotter = textspot.Spotter(model=options.model, effort=options.effort)
+        spotter = textspot.Spotter(
+            options.detector, options.reader, options.model, effort=options.effort, lang=options.lang
+        )
     if not options.crops:
         print(
             "| set | images | F | F uncorrected | % right over 0.9 | % of the right over 0.9 | ms |\n"

@@ -193,6 +193,8 @@ def _choose(detector: str | None, reader: str | None, base: Model | None) -> tup
             name = getattr(base, role, "none")
             needed = table.get(name, table["none"]).weights
             chosen.append(name if base and (not needed or needed in base.files) else "none")
+        elif name in table and table[name].pretrained:
+            raise UsageError(f"the {role} {name!r} runs a pretrained model, which cannot be trained here")
         elif name in table:
             chosen.append(name)
             parts.append(table[name].weights)

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from benchmarks import ppocr_copies
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 
@@ -34,7 +36,7 @@ def data():
 
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
-    """No test touches the user's store, Prefect server or buckets."""
+    """No test touches the user's store, Prefect server or buckets, nor the model hub."""
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith(("AWS_", "PREFECT_", "TEXTSPOT_STORE"))]:
             patch.delenv(name)
@@ -43,6 +45,8 @@ def own_cache(tmp_path_factory):
         for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"):
             patch.setenv(name, os.devnull)
         patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        patch.setenv("HF_HUB_OFFLINE", "1")
+        patch.setenv("TEXTSPOT_MODELS", str(ppocr_copies.lay_out(tmp_path_factory.mktemp("models"))))
         yield
 
 

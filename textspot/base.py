@@ -2,13 +2,14 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Generator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 
 import numpy as np
 
 from textspot import pixels
 from textspot.errors import InputError
+from textspot.languages import NEEDING_A_MODEL
 from textspot.protocols import Detector
 from textspot.scene import Line, Origin, Record, Scene
 
@@ -104,6 +105,27 @@ class ImageReader(ABC):
             frames=page.frames,
             origin=origin,
         )
+
+
+class ForeignText:
+    """True once a run's records have shown another script; as a string, what to tell the user."""
+
+    def __init__(self) -> None:
+        self._is_seen = False
+
+    def watch(self, records: Iterable[Record]) -> Iterator[Record]:
+        """Hand on the records of images, or a video's samples, whose lines have no words."""
+        for record in records:
+            pieces = (piece for line in record.get("lines", ()) for piece in line.get("words", [line]))
+            self._is_seen = self._is_seen or any("foreign" in piece for piece in pieces)
+            yield record
+
+    def __bool__(self) -> bool:
+        return self._is_seen
+
+    def __str__(self) -> str:
+        codes = ", ".join(NEEDING_A_MODEL)
+        return f"some text seems to be in another script, and was left blank; --lang reads {codes}"
 
 
 def error_record(name: str, error: InputError) -> Record:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from textspot import geometry
+from textspot import geometry, writing
 from textspot.scene import Line, Word, as_polygon
 
 # Limits for two neighbours on one line; lengths are in heights of the taller word.
@@ -57,8 +57,9 @@ def chains(quads: np.ndarray, max_gap: float = MAX_GAP, max_overlap: float = MAX
 def _line(words: list[Word]) -> Line:
     quads = np.array([word.polygon for word in words])
     polygon = quads[0] if len(words) == 1 else geometry.enclose(quads, line_direction(quads))
+    words = [words[index] for index in writing.logical_order([word.text for word in words])]
     return Line(
-        text=" ".join(word.text for word in words if word.text),
+        text=writing.joined(word.text for word in words),
         polygon=as_polygon(polygon),
         angle=round(geometry.angle_of(polygon), 1) + 0.0,
         score=float(np.mean([word.score for word in words])),

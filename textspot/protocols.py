@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol, Self, TypeGuard, runtime_checkable
+from typing import TYPE_CHECKING, Literal, Protocol, Self, TypeGuard, runtime_checkable
 
 import numpy as np
 
@@ -102,6 +102,20 @@ class SupportsCandidates(Protocol):
 class SupportsFigures(Protocol):
     def figures(self) -> Mapping[str, "Figure"]:
         """Pictures of what the detector has learnt, by title, for the evaluation report."""
+
+
+@runtime_checkable
+class SupportsForeign(Protocol):
+    @property
+    def marks_foreign(self) -> Literal[True]:
+        """The reader sets `Word.foreign` where it sees another script, so `lang` need not ask about all."""
+
+
+@runtime_checkable
+class HasAlphabet(Protocol):
+    @property
+    def classes(self) -> str:
+        """Every character that a reader can give."""
 
 
 @runtime_checkable

@@ -109,6 +109,8 @@ class Word(_Located):
         Its characters, if the reader gives them.
     glyphs : tuple of Glyph
         Each character's mask, if the detector segments them.
+    foreign : bool
+        It seems to be in a script that the reader does not know, which `lang` may read.
 
     Examples
     --------
@@ -121,6 +123,7 @@ class Word(_Located):
     outline: Polygon = field(default=(), repr=False)
     chars: tuple[Char, ...] = field(default=(), repr=False)
     glyphs: tuple[Glyph, ...] = field(default=(), repr=False, compare=False)
+    foreign: bool = field(default=False, repr=False)
 
     def each_char(self) -> tuple[Char, ...]:
         """`chars`; or, if they do not spell the text, equal shares of the word, each as sure as the whole."""
@@ -138,6 +141,7 @@ class Word(_Located):
         return (
             super().to_record()
             | outline
+            | ({"foreign": True} if self.foreign else {})
             | {"raw": self.raw, "chars": [char.to_record() for char in self.chars]}
         )
 
@@ -149,6 +153,7 @@ class Word(_Located):
             raw=record.get("raw", ""),
             outline=as_polygon(record.get("outline", ())),
             chars=chars,
+            foreign=record.get("foreign", False),
         )
 
 

@@ -5,6 +5,7 @@ A summary is rows of a label and some numbers. It is compared with a tolerance, 
 
 import json
 import math
+import os
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,10 +14,12 @@ from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 import numpy as np
 from PIL import features
 
+from benchmarks import ppocr_copies
 from textspot import Char, Spotter, Word, geometry, metrics, pixels, stages, video
 from textspot.datasets import Dataset, Label, Sample, degrade
 from textspot.datasets.synthetic.fonts import BUNDLED, find_fonts
@@ -221,10 +224,23 @@ def _reading(build, **options):
     return Stage(partial(_results, build, **options), absolute=2.0)
 
 
-_DETECTORS, _READERS = ([name for name in table if table[name].weights] for table in (DETECTORS, READERS))
+def _pretrained(**options):
+    with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, TEXTSPOT_MODELS=folder):
+        ppocr_copies.lay_out(Path(folder))
+        return Spotter(correct=False, **options)
+
+
+_TRAINED = [
+    {name: part for name, part in table.items() if part.weights and not part.pretrained}
+    for table in (DETECTORS, READERS)
+]
+_DETECTORS, _READERS = _TRAINED
 STAGES = {
     **{f"detector {name}": _reading(partial(Spotter, name, "none")) for name in _DETECTORS},
     **{f"reader {name}": _reading(partial(Spotter, reader=name, correct=False)) for name in _READERS},
+    "detector ppocr": _reading(partial(_pretrained, detector="ppocr", reader="none")),
+    **{f"reader {name}": _reading(partial(_pretrained, reader=name)) for name in ("ppocr", "cascade")},
+    "lang": _reading(partial(_pretrained, lang="zh")),
     "correction and layout": _reading(partial(Spotter, FixedWords(), FixedWords())),
     **{f"plates {name}": _reading(partial(PlateSpotter, locator=name)) for name in LOCATORS},
     **{f"kept {name}": Stage(partial(_kept, name), relative=0.01) for name in _DETECTORS if name != "net"},
@@ -237,8 +253,7 @@ STAGES = {
             needs=("torch", "onnx") * (name == "net"),
             renders=True,
         )
-        for table in (DETECTORS, READERS)
+        for table in _TRAINED
         for name, part in table.items()
-        if part.weights
     },
 }

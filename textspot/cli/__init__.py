@@ -29,6 +29,7 @@ COMMANDS = [
     "demo",
     "evaluate",
     "score",
+    "models",
 ]
 
 

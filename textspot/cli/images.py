@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from textspot import export, overlay, pixels
-from textspot.base import ImageReader, error_record, warn_of_unread_frames
+from textspot.base import ForeignText, ImageReader, error_record, warn_of_unread_frames
 from textspot.cli.messages import complain
 from textspot.cli.output import Output
 from textspot.errors import InputError, UsageError
@@ -55,9 +55,10 @@ class ImageJob:
 
     def run(self, spotter: ImageReader, *, cropped: bool = False) -> None:
         self.output.format = export.format_for(self.output.format, reads_text=spotter.reads_text)
-        self.output.write(self._records(spotter, cropped))
-        if self.passed_over:
-            complain(self.passed_over)
+        foreign = ForeignText()
+        self.output.write(foreign.watch(self._records(spotter, cropped)))
+        for note in filter(None, (self.passed_over, foreign)):
+            complain(note)
         self.output.finish()
 
     def _records(self, spotter: ImageReader, cropped: bool) -> Iterator[Record]:

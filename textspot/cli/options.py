@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from textspot import effort
 from textspot.export import IMAGE_FORMATS
+from textspot.languages import NEEDING_A_MODEL
 from textspot.parts import DETECTORS, READERS
 
 Images = Annotated[
@@ -48,6 +49,14 @@ Lexicon = Annotated[
 ]
 Correct = Annotated[bool, Option("--correct/--no-correct", help="Correct doubtful words by the dictionary.")]
 Effort = Annotated[effort.Effort, Option(help="Trade time for recall of small and faint text.")]
+Lang = Annotated[
+    str | None,
+    Option(
+        metavar="CODES",
+        help=f"Languages to read with a pretrained model too, such as zh,ja: {', '.join(NEEDING_A_MODEL)}.",
+        autocompletion=lambda: NEEDING_A_MODEL,
+    ),
+]
 Cropped = Annotated[bool, Option("--cropped", help="Each image is one word.")]
 Threads = Annotated[
     int | None,

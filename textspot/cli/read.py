@@ -23,6 +23,7 @@ def read(
     lexicon: options.Lexicon = None,
     correct: options.Correct = True,
     effort: options.Effort = "normal",
+    lang: options.Lang = None,
     threads: options.Threads = None,
 ) -> None:
     """Read the text in images, in this process."""
@@ -30,6 +31,5 @@ def read(
     from textspot.spotter import Spotter
 
     job = ImageJob(images, format=format, out=out, draw=draw, masks=masks, lexicon=lexicon, threads=threads)
-    job.run(
-        Spotter(detector, reader, model, lexicon=lexicon, correct=correct, effort=effort), cropped=cropped
-    )
+    spotter = Spotter(detector, reader, model, lexicon=lexicon, correct=correct, effort=effort, lang=lang)
+    job.run(spotter, cropped=cropped)

@@ -8,6 +8,7 @@ from typing import IO, Annotated, Any
 from typer import Argument, Option
 
 from textspot.cli import options
+from textspot.cli.messages import complain
 from textspot.errors import UsageError
 from textspot.export import VIDEO_FORMATS
 
@@ -39,11 +40,13 @@ def video(
     lexicon: options.Lexicon = None,
     correct: options.Correct = True,
     effort: options.Effort = "normal",
+    lang: options.Lang = None,
     threads: options.Threads = None,
 ) -> None:
     """List each piece of text in a video once, with its times."""
     import tempfile
 
+    from textspot.base import ForeignText
     from textspot.cli.output import Output
     from textspot.factory import spotter_for
     from textspot.io import inputs
@@ -72,16 +75,20 @@ def video(
         lexicon=lexicon,
         correct=correct,
         effort=effort,
+        lang=lang,
         plates=plates,
         locator=locator,
         patterns=pattern,
     )
-    seen = samples(spotter, source, rate=rate, threads=threads)
+    foreign = ForeignText()
+    seen = foreign.watch(samples(spotter, source, rate=rate, threads=threads))
     with tempfile.TemporaryFile("w+") as spool:
         output.write(join(name, _spooled(seen, spool) if draw else seen))
         if draw:
             spool.seek(0)
             annotate(source, map(json.loads, spool), draw)
+    if foreign:
+        complain(foreign)
     output.finish()
 
 

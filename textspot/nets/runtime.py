@@ -16,7 +16,8 @@ class Network:
         options.enable_mem_pattern = False
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(graph.tobytes(), options, ["CPUExecutionProvider"])
+        self._input = self._session.get_inputs()[0].name
 
     def __call__(self, planes: np.ndarray) -> np.ndarray:
         """One image as channels×rows×columns, to its output in the same order."""
-        return self._session.run(None, {"light": np.ascontiguousarray(planes[None], np.float32)})[0][0]
+        return self._session.run(None, {self._input: np.ascontiguousarray(planes[None], np.float32)})[0][0]

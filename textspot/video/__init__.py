@@ -28,7 +28,7 @@ __all__ = [
 ]
 
 # Raise it whenever samples change, so that stores redo them.
-VERSION = 2
+VERSION = 3
 
 
 def read(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textspot import geometry
+from textspot import geometry, writing
 from textspot.scene import Line, Record, as_polygon
 
 # Nothing is known of how sure a reader is of a space.
@@ -30,18 +30,26 @@ def of_line(line: Line) -> Record:
     start, end = np.sort(np.array(line.polygon) @ along)[[0, -1]]
     confidences: list[float] = []
     places: list[float] = []
+    before = ""
     for word in (word for word in line.words if word.text):
         chars = word.each_char()
         extents = np.array([char.polygon for char in chars]) @ along
-        confidences += [SPACE_CONFIDENCE] * bool(confidences) + [round(char.score, 2) for char in chars]
+        if " " in writing.joined([before, word.text[0]]):
+            confidences.append(SPACE_CONFIDENCE)
+        else:
+            del places[-1:]
+        confidences += [round(char.score, 2) for char in chars]
         places += [*extents.min(1), extents[-1].max()]
+        before = word.text[-1]
+    if writing.has_leftward_letters(line.text):
+        places = []
     return {
         "text": line.text,
         "polygon": [list(point) for point in line.polygon],
         "score": line.score,
         "sureness": confidences,
         "edges": [round(float((place - start) / max(end - start, 1)), 4) for place in places],
-    }
+    } | ({"foreign": True} if any(word.foreign for word in line.words) else {})
 
 
 def confidences_of(detection: Record) -> list[float]:

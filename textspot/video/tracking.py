@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from rapidfuzz import fuzz, utils
 
-from textspot import geometry
+from textspot import geometry, writing
 from textspot.scene import Record, as_polygon
 from textspot.video.detections import SPACE_CONFIDENCE, confidences_of
 from textspot.video.tracks import Track, Tracklet
@@ -98,8 +98,9 @@ def _as_one(pieces: list[Observation]) -> Observation:
     quads = np.array([piece.polygon for piece in pieces])
     along = geometry.direction(quads.sum(0))
     read = sorted((piece for piece in pieces if piece.text), key=lambda piece: along @ piece.polygon[0])
+    read = [read[index] for index in writing.logical_order([piece.text for piece in read])]
     line = {
-        "text": " ".join(piece.text for piece in read),
+        "text": writing.joined(piece.text for piece in read),
         "polygon": geometry.enclose(quads, along),
         "score": float(np.mean([piece.score for piece in pieces])),
         "sureness": [score for piece in read for score in (SPACE_CONFIDENCE, *piece.confidences)][1:],

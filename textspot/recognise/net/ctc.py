@@ -26,7 +26,7 @@ class Symbol:
     completeness: float
 
 
-def decode(probabilities: np.ndarray, classes: str, places: np.ndarray) -> list[Symbol]:
+def decode(probabilities: np.ndarray, classes: Sequence[str], places: np.ndarray) -> list[Symbol]:
     """The likeliest class of each column (a row of `probabilities`), less repeats, blanks and spaces."""
     best = probabilities.argmax(1)
     starts = np.flatnonzero(np.diff(best, prepend=-1)).tolist()

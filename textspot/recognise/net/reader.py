@@ -48,6 +48,8 @@ class ReaderSettings:
 
 
 class NetReader:
+    marks_foreign = True
+
     def __init__(self, weights: Arrays, settings: ReaderSettings | None = None) -> None:
         self._strips = StripReader(weights)
         self.classes = self._strips.classes

@@ -1,5 +1,6 @@
 """Run the network along one line: once, or in several views where it is in doubt."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import cv2
@@ -47,6 +48,18 @@ def fit_of(line: TextLine, symbols: list[Symbol]) -> float:
     return confidence(symbols) * min(2.2 * len(symbols) / max(inked, 1e-6), 1)
 
 
+def in_windows(
+    run: Callable[[np.ndarray], np.ndarray], patch: np.ndarray, stride: int, widest: int
+) -> np.ndarray:
+    """`run` gives a row for each `stride` columns of a patch, and sees at most `widest` at once."""
+    if patch.shape[1] <= widest:
+        return run(patch)
+    middle, overlap = patch.shape[1] // (2 * stride), _WINDOW_OVERLAP // stride
+    left = in_windows(run, patch[:, : stride * (middle + overlap)], stride, widest)
+    right = in_windows(run, patch[:, stride * (middle - overlap) :], stride, widest)
+    return np.concatenate([left[:middle], right[overlap:]])
+
+
 class StripReader:
     def __init__(self, weights: Arrays) -> None:
         self.network = Network(weights["graph"])
@@ -80,11 +93,9 @@ class StripReader:
         return decode(mean, self.classes, places)
 
     def _probabilities(self, patch: np.ndarray) -> np.ndarray:
-        if patch.shape[1] > _WINDOW:
-            middle, overlap = patch.shape[1] // (2 * STRIDE), _WINDOW_OVERLAP // STRIDE
-            left = self._probabilities(patch[:, : STRIDE * (middle + overlap)])
-            right = self._probabilities(patch[:, STRIDE * (middle - overlap) :])
-            return np.concatenate([left[:middle], right[overlap:]])
+        return in_windows(self._window_probabilities, patch, STRIDE, _WINDOW)
+
+    def _window_probabilities(self, patch: np.ndarray) -> np.ndarray:
         intensity = encoding.standardised(cv2.LUT(patch, encoding.LOG_INTENSITY))
         scores = self.network(intensity[None])[:, 0].T
         odds = np.exp(scores - scores.max(1, keepdims=True))

@@ -17,7 +17,7 @@ from textspot.scene import Char, Word, as_polygon
 _HALF_SPACE, _HALF_MARK = 0.14, 0.12
 _STRONG_EVIDENCE = 2.05
 _JOINTS = "-_"
-_HOMOGLYPHS = str.maketrans("01I|", "olll")
+_HOMOGLYPHS = str.maketrans("01I|вкмнтЗзб", "olllbkmht336")
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,9 @@ class WordRules:
     min_confidence: float = 0.72
     # A box that cannot be read is kept, with no text, if the detector's score reaches this.
     clearly_text: float = 0.93
+    # So many unknown characters, by their summed probability, in so sure a box are another script.
+    foreign_characters: float = 1.5
+    foreign_box: float = 0.8
 
 
 def words_of(lines: Sequence[tuple[TextLine, list[Symbol]]], rules: WordRules) -> list[list[Word]]:
@@ -78,8 +81,13 @@ def _line_words(line: TextLine, symbols: list[Symbol], rules: WordRules, allowan
             located < 1
             and ctc.confidence([_with_homoglyphs(symbol) for symbol in own]) < rules.min_confidence
         )
-        if is_guess or 2 * sum(symbol.text == UNREADABLE for symbol in own) >= len(own):
-            yield Word(text="", polygon=as_polygon(quad), score=0.5 * located, glyphs=glyphs)
+        unreadable = [symbol.probability for symbol in own if symbol.text == UNREADABLE]
+        is_unreadable = 2 * len(unreadable) >= len(own)
+        if is_guess or is_unreadable:
+            foreign = (
+                is_unreadable and sum(unreadable) >= rules.foreign_characters and located >= rules.foreign_box
+            )
+            yield Word(text="", polygon=as_polygon(quad), score=0.5 * located, glyphs=glyphs, foreign=foreign)
             continue
         chars = tuple(char for char in _chars(line, quad, own) if char.text != UNREADABLE)
         # A word with a character of another script in it is not the whole truth.
