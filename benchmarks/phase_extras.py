@@ -16,6 +16,7 @@ from typing import ClassVar
 import numpy as np
 from sklearn.metrics import average_precision_score
 
+from tests.flows.harness import in_a_flow
 from textspot import Spotter, metrics, pixels
 from textspot.datasets import Sample, SampleList, open_dataset
 from textspot.datasets.synthetic.fonts import find_fonts
@@ -29,7 +30,6 @@ from textspot.detect.regions.training import feature_tables, scenes
 from textspot.detect.swt.detector import StrokeRegions
 from textspot.flows.plans import regions
 from textspot.flows.plans.request import Request
-from textspot.flows.runtime import context
 from textspot.flows.training.dag import run_steps
 from textspot.stages import Arrays
 
@@ -68,10 +68,8 @@ def candidates(request: Request, validation: Sequence[Sample], workers: int) -> 
         "with swt": PhaseAnd(StrokeRegions()),
         "with colour": PhaseAnd(ColourRegions()),
     }
-    weights: list[Arrays] = []
-    with context.start("train", workers=workers) as run:
-        plans = [regions.plan(request, proposer) for proposer in finders.values()]
-        run.flow({}, lambda: weights.extend(run_steps(run, plans)))
+    plans = [regions.plan(request, proposer) for proposer in finders.values()]
+    (weights, _), _ = in_a_flow(lambda run: run_steps(run, plans), workers=workers)
     photos = [pixels.load(sample.file.read()) for sample in validation]
     for (name, proposer), own in zip(finders.items(), weights, strict=True):
         spotter = Spotter(type("Detector", (RegionDetector,), {"proposer": proposer})(own), "bof")

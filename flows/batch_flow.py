@@ -1,42 +1,38 @@
-"""The inference flow: inputs → hashes → results in the store → one file.
+"""The inference flow: list → hash → read → export, partition by partition; then one output.
 
-A video takes a longer way: hash → segments → each segment's samples → tracks.
+A video takes a longer way: hash → cut into segments → sample each segment → export its tracks.
 """
 
-import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from itertools import chain
-from typing import NamedTuple
+from collections.abc import Iterable
 
-from textspot import video
-from textspot.base import warn_of_unread_frames
+from prefect import flow
+
 from textspot.effort import Effort
-from textspot.errors import InputError, UsageError
+from textspot.errors import UsageError
 from textspot.factory import spotter_for
-from textspot.flows.inference.destination import Destination
-from textspot.flows.inference.dispatch import TIMEOUT_SECONDS, InferenceJob, read_items
-from textspot.flows.inference.hashes import hash_files
-from textspot.flows.inference.results import Results
+from textspot.flows.inference.job import TIMEOUT_SECONDS, InferenceJob
+from textspot.flows.inference.listing import Arguments
+from textspot.flows.inference.output import Output
+from textspot.flows.inference.partitions import PartitionReader
 from textspot.flows.runtime import context
-from textspot.flows.runtime.context import RunContext
+from textspot.flows.runtime.entry import FLOW_OPTIONS, with_services
 from textspot.flows.runtime.outcome import Outcome
-from textspot.io.files import File, Location, check_holdable
-from textspot.io.inputs import Input, PassedOver, expand, lists_in
+from textspot.flows.runtime.task_runner import on_driver
+from textspot.io.files import Location
 from textspot.io.lists import Lexicon
-from textspot.io.outputs import check_apart
 from textspot.models import Model
 from textspot.protocols import Detector, Reader
-from textspot.scene import Record
-from textspot.storage.keys import Hasher
+from textspot.storage.destinations import destination_at
+from textspot.tasks.export import export_part, write_output
 from textspot.tasks.video import CUTTING, SAMPLING
-from textspot.tasks.worker.items import Item, Method
+from textspot.tasks.worker.items import Method
 
 _NOT_STAGES = ("hashes", "journal", "checkpoints", "results", "decoding", CUTTING.stage, SAMPLING.stage)
 
 
-def batch(
+@flow(name="batch", description="Read images and videos, and write their records.", **FLOW_OPTIONS)
+def batch_flow(
     inputs: Location | Iterable[Location],
     out: Location,
     *,
@@ -64,7 +60,8 @@ def batch(
     inputs : path or iterable of paths
         Files, folders, zips, globs, `s3://` prefixes or `@list`.
     out : path or URL
-        The file to write, which appears whole or not at all.
+        The file to write, which appears whole or not at all. With `format="parquet"`, a folder or a name
+        that ends in a slash becomes a partitioned data set.
     format : str, optional
         An output format, in place of what the extension says.
     detector : str or Detector, optional
@@ -110,16 +107,8 @@ def batch(
     >>> print(batch("photos", "results.csv", store="store"))
     0 computed, 1 reused, 0 failed
     """
-    options = dict(locals())
-    arguments, passed_over = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs), PassedOver()
-    sources = expand(arguments, videos=True, passed_over=passed_over)
-    lexicons = [os.fspath(lexicon)] if isinstance(lexicon, str | os.PathLike) else []
-    check_apart(
-        chain((source.file.location for source in sources), lists_in(arguments), lexicons), files=[out]
-    )
-    destination = Destination(out, format)
-    if any(source.is_video for source in sources):
-        video.require_av()
+    arguments = Arguments(inputs, out, lexicon)
+    destination = destination_at(out, format)
     spotter = spotter_for(
         detector,
         reader,
@@ -131,82 +120,22 @@ def batch(
         locator=locator,
         patterns=pattern,
     )
-    destination.suit(spotter, sources)
     job = InferenceJob(spotter, Method(options={"cropped": cropped}), _stage_names(keep), timeout)
 
-    with context.start("batch", store, workers, scheduler) as run:
-        run.check_workers([source.file for source in sources])
-        run.broadcast(spotter)
-
-        def body() -> None:
-            destination.write(_records(run, sources, _read(run, sources, job)))
-            for stage in sorted(set(job.keep) - run.outcome.stages.keys()) if run.outcome.computed else ():
-                run.outcome.notes.append(f"Nothing was kept as {stage}: no input went through such a stage")
-            run.outcome.passed_over = passed_over.counts()
-            if passed_over:
-                run.outcome.notes.append(str(passed_over).capitalize())
-
-        return run.flow(options, body)
+    with context.start(store, workers, scheduler) as run:
+        run.check_workers(arguments.samples())
+        partitions = PartitionReader(run, job, arguments)
+        destination.suit(partitions.examples, reads_text=spotter.reads_text)
+        with destination.drafting(run.id, run.journal.living()) as draft:
+            output = Output(run, partitions)
+            for each in partitions.hashed_and_read():
+                output.add(each, export_part.submit(run.store, draft, each.spec, each.hashed, each.read))
+            written = on_driver(write_output, destination, draft, output.parts(), wait_for=output.exports)
+        run.compact(wait_for=[written])
+        return run.outcome
 
 
-class _Read(NamedTuple):
-    """Each source as an item; the images' results; the videos' samples, and each video's segments."""
-
-    items: Sequence[Item | InputError]
-    images: Results
-    samples: Results
-    segments: dict[Item, list[Item]]
-
-
-def _read(run: RunContext, sources: Sequence[Input], job: InferenceJob) -> _Read:
-    streamed = {source.file for source in sources if source.is_video}
-
-    def check(file: File) -> None:
-        if file not in streamed:
-            check_holdable(file)
-
-    hashed = hash_files(run, [source.file for source in sources], check)
-    items = [each if isinstance(each, InputError) else Item(each.key, (each,)) for each in hashed]
-    images: list[Item] = []
-    videos: list[Item] = []
-    for item, source in zip(items, sources, strict=True):
-        if isinstance(item, Item):
-            (videos if source.is_video else images).append(item)
-    segments = _cut(run, replace(job, method=CUTTING, keep=()), videos)
-    sampling = replace(job, method=SAMPLING, keep=()), list(chain.from_iterable(segments.values()))
-    samples, results = read_items(run, [sampling, (job, images)])
-    return _Read(items, results, samples, segments)
-
-
-def _cut(run: RunContext, cutting: InferenceJob, videos: Sequence[Item]) -> dict[Item, list[Item]]:
-    """Each video's segments. One that cannot be cut is sampled whole, which says what is wrong with it."""
-    (plans,) = read_items(run, [(cutting, videos)])
-    segments = {}
-    for item in videos:
-        cuts = [{}] if plans.error(item) else plans.records(item)
-        parts = [video.Segment(**cut) for cut in cuts]
-        segments[item] = [item._replace(key=Hasher().key((item.key, part)), part=part) for part in parts]
-    return segments
-
-
-def _records(run: RunContext, sources: Sequence[Input], read: _Read) -> Iterator[Record]:
-    """Every record in input order, counting the inputs as they pass."""
-    for source, item in zip(sources, read.items, strict=True):
-        records: Iterable[Record]
-        if isinstance(item, InputError):
-            records, computed = [{"error": item.cause}], True
-        elif source.is_video:
-            segments = read.segments[item]
-            records = video.join(source.name, chain.from_iterable(map(read.samples.records, segments)))
-            computed = any(segment.key in read.samples.computed for segment in segments)
-        else:
-            records, computed = read.images.records(item), item.key in read.images.computed
-        error = None
-        for record in records:
-            error = record.get("error")
-            warn_of_unread_frames(source.name, record)
-            yield {"source": source.name, **record} | {"source": source.name}
-        run.count_input(source.name, source.file.location, computed=computed, error=error)
+batch = with_services(batch_flow)
 
 
 def _stage_names(keep: str | Iterable[str]) -> list[str]:

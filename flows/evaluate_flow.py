@@ -5,28 +5,38 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from textspot.datasets import Sample, SampleList, open_dataset
+from prefect import flow
+from prefect.states import State
+
+from textspot.datasets import Dataset, Sample, SampleList
 from textspot.datasets.degrade import CLEAN, conditions
 from textspot.effort import Effort
 from textspot.errors import InputError, UsageError
 from textspot.evaluation.choices import choose_protocols, choose_systems, with_cheap_ones
 from textspot.evaluation.comparison import Comparison
 from textspot.evaluation.trials import CROPS, Trial
-from textspot.flows.inference.dispatch import TIMEOUT_SECONDS, InferenceJob, read_items
-from textspot.flows.inference.hashes import hash_files
+from textspot.flows.inference.dispatch import read_items
+from textspot.flows.inference.hashes import hash_all
+from textspot.flows.inference.job import TIMEOUT_SECONDS, InferenceJob
 from textspot.flows.runtime import context
 from textspot.flows.runtime.context import RunContext
+from textspot.flows.runtime.entry import FLOW_OPTIONS, with_services
 from textspot.flows.runtime.outcome import Outcome
+from textspot.flows.runtime.task_runner import TaskFuture, Upstream, on_driver, result_of
 from textspot.io.files import Location
 from textspot.io.lists import Lexicon
 from textspot.io.outputs import make_folder
 from textspot.models import Model
 from textspot.protocols import Detector, Reader
 from textspot.storage.keys import key_of_bytes
-from textspot.storage.tables import store_table, table_prefix
+from textspot.storage.tables import table_prefix
 from textspot.tasks.evaluation import picturing, tallying
+from textspot.tasks.inference import picture_images, tally_images
+from textspot.tasks.listing import open_datasets
+from textspot.tasks.scoring import store_scores, write_report
 from textspot.tasks.worker.items import Item
 
 if TYPE_CHECKING:
@@ -48,7 +58,8 @@ class Evaluation(Outcome):
         return self.comparison.to_xarray()
 
 
-def evaluate(
+@flow(name="evaluate", description="Score detectors and readers against ground truth.", **FLOW_OPTIONS)
+def evaluate_flow(
     dataset: Location,
     *,
     detector: str | Detector | Sequence[str | Detector] | None = None,
@@ -122,13 +133,9 @@ def evaluate(
     >>> evaluate("icdar2013/test", protocol="end-to-end", store="store").scores["end-to-end"]["hmean"]
     1.0
     """
-    options = dict(locals())
     swept = conditions(sweep)
-    left_out, data = SampleList.read(exclude).split(open_dataset(dataset, only=only))
-    if exclude and not left_out.samples:
-        warnings.warn(f"{dataset}: --exclude names none of its images", stacklevel=2)
-    if not data.samples:
-        raise UsageError(f"{dataset}: --only and --exclude leave none of its images")
+    opened = on_driver(open_datasets, [dataset], only)
+    data = _selected(result_of(opened)[0], exclude, dataset)
     cut_out = cropped and data.kind not in CROPS
     systems = choose_systems(
         detector,
@@ -145,38 +152,48 @@ def evaluate(
     protocols = choose_protocols(protocol, data, systems, cut_out=cut_out)
     trial = Trial(data.kind, with_cheap_ones(protocols, data.kind), cut_out=cut_out)
     jobs = {name: InferenceJob(system, timeout=timeout) for name, system in systems.items()}
-    if report is not None and "://" in os.fspath(report):
-        raise UsageError(f"{report}: a report goes into a local folder")
-    folder = None if report is None else make_folder(report)
+    folder = None if report is None else _report_folder(report)
 
-    with context.start("evaluate", store, workers, scheduler) as run:
+    with context.start(store, workers, scheduler) as run:
         run.outcome = outcome = Evaluation()
         outcome.comparison = comparison = Comparison(data, list(systems), swept, protocols)
         run.check_workers([sample.file for sample in data.samples])
         for system in systems.values():
             run.broadcast(system)
-
-        def body() -> None:
-            items = _items(run, data.samples)
-            _tally(run, items, jobs, trial, comparison)
-            outcome.scores = comparison.to_record()
-            outcome.notes.append(f"Scores: {run.store.location}/{_store_scores(run, outcome.table)}")
-            if folder:
-                from textspot.evaluation.report import write_report
-
-                galleries = _galleries(run, items, jobs, trial, comparison)
-                outcome.notes.append(
-                    f"Report: {write_report(folder, comparison, systems, galleries, outcome.failures)}"
-                )
-
-        run.flow(options, body)
+        items = _items(run, data.samples, wait_for=[opened])
+        tallied = _tally(run, items, jobs, trial, comparison)
+        scored = _store_scores(run, outcome, wait_for=tallied or [opened])
+        if folder:
+            galleries, pictured = _galleries(run, items, jobs, trial, comparison, wait_for=[scored])
+            contents = comparison, systems, galleries, outcome.failures
+            written = on_driver(write_report, folder, *contents, wait_for=[scored, *pictured])
+            outcome.notes.append(f"Report: {result_of(written)}")
+        run.compact(wait_for=[scored])
         return outcome
 
 
-def _items(run: RunContext, samples: Sequence[Sample]) -> Items:
+evaluate = with_services(evaluate_flow)
+
+
+def _selected(dataset: Dataset, exclude: Location | Sequence[Location], name: Location) -> Dataset:
+    left_out, data = SampleList.read(exclude).split(dataset)
+    if exclude and not left_out.samples:
+        warnings.warn(f"{name}: --exclude names none of its images", stacklevel=2)
+    if not data.samples:
+        raise UsageError(f"{name}: --only and --exclude leave none of its images")
+    return data
+
+
+def _report_folder(report: Location) -> Path:
+    if "://" in os.fspath(report):
+        raise UsageError(f"{report}: a report goes into a local folder")
+    return make_folder(report)
+
+
+def _items(run: RunContext, samples: Sequence[Sample], wait_for: Sequence[Upstream]) -> Items:
     """Each sample as work, keyed by its image, mask and labels; or why it cannot be read."""
     hashed = iter(
-        hash_files(run, [file for sample in samples for file in (sample.file, sample.mask) if file])
+        hash_all(run, [file for sample in samples for file in (sample.file, sample.mask) if file], wait_for)
     )
     items: dict[str, Item | InputError] = {}
     for sample in samples:
@@ -190,18 +207,22 @@ def _items(run: RunContext, samples: Sequence[Sample]) -> Items:
 
 def _tally(
     run: RunContext, items: Items, systems: Mapping[str, InferenceJob], trial: Trial, comparison: Comparison
-) -> None:
+) -> list[TaskFuture]:
     readable = [item for item in items.values() if isinstance(item, Item)]
     runs = list(product(systems, comparison.conditions))
     jobs = [
-        replace(systems[name], method=tallying(replace(trial, condition=condition)))
+        replace(systems[name], method=tallying(replace(trial, condition=condition)), task=tally_images)
         for name, condition in runs
     ]
-    found = read_items(run, [(job, readable) for job in jobs])
+    found, futures = read_items(run, [(job, readable) for job in jobs])
     for sample in comparison.dataset.samples:
         item, error = items[sample.name], None
         for (name, condition), results in zip(runs, found, strict=True):
-            record = results.records(item)[-1] if isinstance(item, Item) else {"error": item.cause}
+            record = (
+                results.records(item.key, sample.file.location)[-1]
+                if isinstance(item, Item)
+                else {"error": item.cause}
+            )
             if "error" in record:
                 error = error or record["error"] + f" ({name}, {condition})" * (condition != CLEAN)
                 comparison.add_failure(name, condition, sample)
@@ -209,17 +230,25 @@ def _tally(
                 comparison.add(name, condition, sample, record)
         computed = not isinstance(item, Item) or any(item.key in results.computed for results in found)
         run.count_input(sample.name, sample.file.location, computed=computed, error=error)
+    return futures
 
 
-def _store_scores(run: RunContext, table: "xarray.Dataset") -> str:
-    prefix = table_prefix("scores", table)
-    run.uses([prefix])
-    return store_table(run.store, prefix, table, run.repair)
+def _store_scores(run: RunContext, outcome: Evaluation, wait_for: Sequence[Upstream]) -> State[Any]:
+    outcome.scores, table = outcome.comparison.to_record(), outcome.table
+    run.uses([prefix := table_prefix("scores", table)])
+    stored = on_driver(store_scores, run.store, prefix, table, run.repair, wait_for=wait_for)
+    outcome.notes.append(f"Scores: {run.store.location}/{result_of(stored)}")
+    return stored
 
 
 def _galleries(
-    run: RunContext, items: Items, systems: Mapping[str, InferenceJob], trial: Trial, comparison: Comparison
-) -> dict[str, "Gallery"]:
+    run: RunContext,
+    items: Items,
+    systems: Mapping[str, InferenceJob],
+    trial: Trial,
+    comparison: Comparison,
+    wait_for: Sequence[Upstream],
+) -> tuple[dict[str, "Gallery"], list[TaskFuture]]:
     worst = {
         name: [
             (ranked, item)
@@ -230,9 +259,12 @@ def _galleries(
     }
     method = picturing(replace(trial, protocols=()))
     jobs = [
-        (replace(systems[name], method=method), [item for _, item in shown]) for name, shown in worst.items()
+        (replace(systems[name], method=method, task=picture_images), [item for _, item in shown])
+        for name, shown in worst.items()
     ]
-    return {
-        name: [(ranked, results.records(item)[-1]) for ranked, item in shown if not results.error(item)]
-        for (name, shown), results in zip(worst.items(), read_items(run, jobs), strict=True)
-    }
+    found, futures = read_items(run, jobs, wait_for)
+    galleries: dict[str, Gallery] = {}
+    for (name, shown), results in zip(worst.items(), found, strict=True):
+        last = ((ranked, results.records(item.key, item.file.location)[-1]) for ranked, item in shown)
+        galleries[name] = [(ranked, record) for ranked, record in last if "error" not in record]
+    return galleries, futures

@@ -1,37 +1,29 @@
 """The training flow: each part's plan, side by side; then validation; then the model folder."""
 
 import os
-import warnings
 from collections.abc import Sequence
-from dataclasses import replace
-from importlib import import_module
-from pathlib import Path, PurePosixPath
-from typing import Any
+from pathlib import Path
 
-from textspot.datasets import Dataset, SampleList, open_dataset
-from textspot.datasets.synthetic import Assets
-from textspot.datasets.synthetic.fonts import find_fonts
+from prefect import flow
+
 from textspot.errors import UsageError
-from textspot.flows.plans.net_examples import alphabet_for
-from textspot.flows.plans.request import Request
 from textspot.flows.runtime import context
+from textspot.flows.runtime.entry import FLOW_OPTIONS, with_services
 from textspot.flows.runtime.outcome import Outcome
-from textspot.flows.training.dag import run_steps, samples_in
+from textspot.flows.runtime.task_runner import on_driver, result_of
+from textspot.flows.training.dag import run_steps
 from textspot.flows.training.promotion import incumbent, promote
 from textspot.flows.training.screening import without_unreadable
-from textspot.flows.training.validation import Validation, hold_out
-from textspot.io import lists
+from textspot.flows.training.setup import Setup, select, warn_of_unused
 from textspot.io.files import LocalFile, Location
 from textspot.io.outputs import make_folder
-from textspot.models import Model, pack
-from textspot.parts import DETECTORS, READERS
-from textspot.tasks.step import Step
+from textspot.tasks.listing import open_datasets
 
 _COUNTED_IN_FILES = ("hashes", "decoding")
-_NETWORKS = {"net_detector", "net_reader"}
 
 
-def train(
+@flow(name="train", description="Train a detector and a reader, and write the model.", **FLOW_OPTIONS)
+def train_flow(
     datasets: Location | Sequence[Location] = (),
     *,
     out: Location,
@@ -103,131 +95,40 @@ def train(
     >>> textspot.read("characters/Sample002/1.png", model="model", cropped=True).text
     '1'
     """
-    options = dict(locals())
-    is_shipped = model is not None and os.fspath(model) == "shipped" and not Path(model).exists()
-    base = None if model is None else Model.load(None if is_shipped else model)
-    detector, reader, parts = _choose(detector, reader, base)
-    if classes not in (49, 62):
-        raise UsageError(f"--classes is 62 or 49, not {classes}")
-    for option, is_given, users in (
-        ("--classes", classes != 62, {"bof"}),
-        ("--alphabet", alphabet is not None, _NETWORKS),
-        ("--steps", steps is not None, _NETWORKS),
-    ):
-        if is_given and users.isdisjoint(parts):
-            raise UsageError(f"{option} is for {min(users).partition('_')[0]}, which this run does not train")
+    options = {"quick": quick, "seed": seed, "scenes": scenes, "classes": classes, "steps": steps}
+    setup = Setup.of(detector, reader, model, fonts, words, alphabet=alphabet, **options)
+    opened = on_driver(open_datasets, [datasets] if isinstance(datasets, str | os.PathLike) else datasets)
+    selected, listed = select(result_of(opened), exclude, validation)
+    # A plan that cannot be made says so now, before any work.
+    warn_of_unused(plans := setup.plan(selected, listed))
+    folder = _model_folder(out, force)
+
+    with context.start(store, workers, scheduler) as run:
+        images = [sample.file for dataset in selected for sample in dataset.samples]
+        run.check_workers([*images, *(LocalFile(font.path) for font in setup.settings.fonts)])
+        usable = without_unreadable(run, selected, wait_for=[opened])
+        if run.outcome.failed:
+            plans = setup.plan(usable, listed)
+        weights, fitted = run_steps(run, plans.goals)
+        trained = setup.model(plans, weights)
+        promote(run, plans.validation, trained, setup.settings.start, folder, force, wait_for=fitted)
+        run.compact()
+        _count_tasks(run.outcome)
+        return run.outcome
+
+
+train = with_services(train_flow)
+
+
+def _model_folder(out: Location, force: bool) -> Path:
     if "://" in os.fspath(out):
         raise UsageError(f"{out}: a model goes into a local folder")
-    listed = SampleList.read(validation) if validation else None
-    locations = [datasets] if isinstance(datasets, str | os.PathLike) else datasets
-    opened = [open_dataset(location) for location in locations]
-    excluded = SampleList.read(exclude) if exclude else None
-    for option, chosen in (("--exclude", excluded), ("--validation", listed)):
-        if chosen and not any(sample in chosen for dataset in opened for sample in dataset.samples):
-            warnings.warn(f"{option} names none of the data sets' images", stacklevel=2)
-    opened = [excluded.split(dataset)[1] if excluded else dataset for dataset in opened]
     if not force:
         incumbent(Path(out))
-    settings = Request(
-        datasets=(),
-        fonts=find_fonts(fonts),
-        quick=quick,
-        seed=seed,
-        scenes=scenes,
-        classes=classes,
-        start=base,
-        alphabet=alphabet,
-        words=() if words is None else tuple(lists.read_lines(words)),
-        steps=steps,
-    )
-    # Validation scenes are drawn from what was asked for, whichever model the run goes on from.
-    assets = Assets(
-        settings.fonts, alphabet=alphabet_for(replace(settings, start=None)), words=settings.words
-    )
-    detects = DETECTORS.get(detector, DETECTORS["none"]).weights in parts
-
-    def prepare(usable: Sequence[Dataset]) -> tuple[Request, list[Step], Validation]:
-        splits = [hold_out(dataset, listed) for dataset in usable]
-        request = replace(settings, datasets=tuple(training for _, training in splits))
-        plans = [import_module(f"textspot.flows.plans.{part}").plan(request) for part in parts]
-        return (
-            request,
-            plans,
-            Validation.of([held for held, _ in splits], assets, detects=detects, quick=quick),
-        )
-
-    # A plan that cannot be made says so now, before any work.
-    prepared = prepare(opened)
-    _warn_of_unused(*prepared[:2])
-    folder = make_folder(out)
-
-    with context.start("train", store, workers, scheduler) as run:
-        images = [sample.file for dataset in opened for sample in dataset.samples]
-        run.check_workers([*images, *(LocalFile(font.path) for font in settings.fonts)])
-
-        def body() -> None:
-            usable = without_unreadable(run, opened)
-            request, plans, checks = prepare(usable) if run.outcome.failed else prepared
-            weights = dict(zip(parts, map(pack, run_steps(run, plans)), strict=True))
-            files = {**(base.files if base else {}), **weights}
-            accounts = {part: _account(request, plan) for part, plan in zip(parts, plans, strict=True)}
-            history = {**(base.training if base else {}), **accounts}
-            promote(run, checks, Model(detector, reader, files, history), base, folder, force)
-            tasks = [counts for stage, counts in run.outcome.stages.items() if stage not in _COUNTED_IN_FILES]
-            run.outcome.computed = sum(counts.computed for counts in tasks)
-            run.outcome.reused = sum(counts.reused for counts in tasks)
-
-        return run.flow(options, body)
+    return make_folder(out)
 
 
-def _choose(detector: str | None, reader: str | None, base: Model | None) -> tuple[str, str, list[str]]:
-    """The new model's detector and reader, and the array files to train.
-
-    A part that is not named comes from `base`. Without one, or if neither is named, it is the thesis's.
-    """
-    if base is None or not (detector or reader):
-        detector, reader = detector or "phase", reader or "bof"
-    chosen, parts = [], []
-    for role, name, table in (("detector", detector, DETECTORS), ("reader", reader, READERS)):
-        if name in (None, "none"):
-            name = getattr(base, role, "none")
-            needed = table.get(name, table["none"]).weights
-            chosen.append(name if base and (not needed or needed in base.files) else "none")
-        elif name in table and table[name].pretrained:
-            raise UsageError(f"the {role} {name!r} runs a pretrained model, which cannot be trained here")
-        elif name in table:
-            chosen.append(name)
-            parts.append(table[name].weights)
-        else:
-            raise UsageError(f"there is no {role} {name!r}; choose from {', '.join(table)}")
-    if not any(parts):
-        raise UsageError("there is nothing to train: name a detector or a reader that learns")
-    return chosen[0], chosen[1], [part for part in parts if part]
-
-
-def _used(request: Request, plans: Sequence[Step]) -> list[tuple[Dataset, int]]:
-    """Each data set, with the number of its samples that the plans read."""
-    read = {id(sample) for plan in plans for sample in samples_in(plan)}
-    return [(dataset, sum(id(sample) in read for sample in dataset.samples)) for dataset in request.datasets]
-
-
-def _warn_of_unused(request: Request, plans: Sequence[Step]) -> None:
-    for dataset, count in _used(request, plans):
-        if dataset.samples and not count:
-            warnings.warn(f"{dataset.name}: none of the parts being trained learns from it", stacklevel=3)
-
-
-def _account(request: Request, plan: Step) -> dict[str, Any]:
-    """How a part was trained, for the model's manifest. It holds no path of the user's machine."""
-    settings = {name: getattr(request, name) for name in ("quick", "seed", "scenes", "alphabet", "steps")}
-    datasets = [
-        {"name": _short_name(dataset.name), "kind": dataset.kind, "samples": count}
-        for dataset, count in _used(request, [plan])
-        if count
-    ]
-    return {"datasets": datasets, "fonts": len(request.fonts), **settings}
-
-
-def _short_name(location: str) -> str:
-    path = PurePosixPath(Path(location).as_posix())
-    return f"{path.parent.name}/{path.name}" if path.name == "train" and path.parent.name else path.name
+def _count_tasks(outcome: Outcome) -> None:
+    tasks = [counts for stage, counts in outcome.stages.items() if stage not in _COUNTED_IN_FILES]
+    outcome.computed = sum(counts.computed for counts in tasks)
+    outcome.reused = sum(counts.reused for counts in tasks)

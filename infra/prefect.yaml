@@ -5,7 +5,6 @@ pull: []
 
 definitions:
   deployment: &deployment
-    entrypoint: textspot.flows.schedule.scheduled
     work_pool: {name: textspot}
     concurrency_limit: {limit: 1, collision_strategy: CANCEL_NEW}
 
@@ -13,32 +12,29 @@ deployments:
   - <<: *deployment
     name: nightly-batch
     schedules: [{cron: "0 2 * * *"}]
+    entrypoint: textspot.flows.batch_flow.batch_flow
     parameters:
-      command: batch
-      options:
-        inputs: [s3://textspot/photos]
-        out: s3://textspot/results.jsonl
-        store: s3://textspot/store
-        scheduler: tcp://scheduler:8786
+      inputs: [s3://textspot/photos]
+      out: s3://textspot/results.jsonl
+      store: s3://textspot/store
+      scheduler: tcp://scheduler:8786
 
   - <<: *deployment
     name: weekly-train
     schedules: [{cron: "0 4 * * 0"}]
+    entrypoint: textspot.flows.train_flow.train_flow
     parameters:
-      command: train
-      options:
-        datasets: [s3://textspot/labelled]
-        out: /home/textspot/model
-        store: s3://textspot/store
-        scheduler: tcp://scheduler:8786
+      datasets: [s3://textspot/labelled]
+      out: /home/textspot/model
+      store: s3://textspot/store
+      scheduler: tcp://scheduler:8786
 
   - <<: *deployment
     name: weekly-evaluate
     schedules: [{cron: "0 4 * * 1"}]
+    entrypoint: textspot.flows.evaluate_flow.evaluate_flow
     parameters:
-      command: evaluate
-      options:
-        dataset: s3://textspot/test
-        model: /home/textspot/model
-        store: s3://textspot/store
-        scheduler: tcp://scheduler:8786
+      dataset: s3://textspot/test
+      model: /home/textspot/model
+      store: s3://textspot/store
+      scheduler: tcp://scheduler:8786

@@ -2,7 +2,8 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,32 +11,65 @@ from textspot.errors import InputError
 from textspot.io import files
 from textspot.storage.fingerprints import HashedFile, fingerprint_key
 from textspot.storage.groups import Group
-from textspot.storage.index import KEY_DIMENSIONS, key_array, key_list, read_each
-from textspot.storage.keys import key_of_bytes
+from textspot.storage.index import KEY_DIMENSIONS, KeyIndex, key_array, key_list, read_each, read_prefix
+from textspot.storage.keys import KEY_BYTES, key_of_bytes
 from textspot.storage.store import HASHES, Store
 
 _DIMENSIONS = {**dict.fromkeys(("place", "stamp", "key"), KEY_DIMENSIONS), "locations": ("byte",)}
 
 
+class Row(NamedTuple):
+    """`place` is the key of the location, and `stamp` that of the location and its fingerprint."""
+
+    place: bytes
+    stamp: bytes
+    key: bytes
+    location: str
+
+
+def place_of(location: str) -> bytes:
+    return key_of_bytes(ascii(location).encode())
+
+
 def remember(store: Store, hashed: Sequence[HashedFile]) -> None:
-    locations = [each.file.location for each in hashed]
+    rows = [
+        Row(place_of(file.location), fingerprint_key(file.location, fingerprint), key, file.location)
+        for file, fingerprint, key in hashed
+    ]
+    write_rows(store, rows)
+
+
+def write_rows(store: Store, rows: Sequence[Row], as_old_as: str | None = None) -> Group:
+    places, stamps, keys, locations = zip(*rows, strict=True)
     arrays = {
-        "place": key_array(key_of_bytes(ascii(location).encode()) for location in locations),
-        "stamp": key_array(fingerprint_key(each.file.location, each.fingerprint) for each in hashed),
-        "key": key_array(each.key for each in hashed),
+        "place": key_array(places),
+        "stamp": key_array(stamps),
+        "key": key_array(keys),
         "locations": np.frombuffer(json.dumps(locations).encode(), np.uint8),
     }
-    store.write(HASHES, arrays, _DIMENSIONS)
+    return store.write(HASHES, arrays, _DIMENSIONS, as_old_as=as_old_as)
 
 
-def remembered(store: Store, on_damage: Callable[[str], None]) -> dict[bytes, bytes]:
+def read_rows(group: Group) -> list[Row]:
+    places, stamps, keys = (key_list(group[name]) for name in ("place", "stamp", "key"))
+    # Release 0.1.0 kept only the hash of a location.
+    locations = json.loads(group["locations"].tobytes()) if "locations" in group else [""] * len(keys)
+    return list(map(Row._make, zip(places, stamps, keys, locations, strict=True)))
+
+
+def all_rows(store: Store) -> Iterator[Row]:
+    """Oldest first."""
+    for _, rows in read_each(store, store.groups(HASHES), read_rows, lambda path: None):
+        yield from rows
+
+
+def remembered(store: Store, on_damage: Callable[[str], None]) -> KeyIndex:
     """The keys of contents, by `fingerprint_key`."""
-    found: dict[bytes, bytes] = {}
-    for _, (fingerprints, keys) in read_each(
-        store, store.groups(HASHES), lambda g: (g["stamp"], g["key"]), on_damage
-    ):
-        found.update(zip(key_list(fingerprints), key_list(keys), strict=True))
-    return found
+
+    def read(group: Group) -> tuple[np.ndarray, np.ndarray]:
+        return group["stamp"], group["key"].view(f"V{KEY_BYTES}").ravel()
+
+    return KeyIndex(list(read_prefix(store, HASHES, read, on_damage).values()))
 
 
 def replaced_contents(store: Store) -> set[bytes]:
@@ -45,10 +79,9 @@ def replaced_contents(store: Store) -> set[bytes]:
     """
     history: dict[bytes, dict[bytes, bytes]] = defaultdict(dict)
     locations: dict[bytes, str] = {}
-    for _, rows in read_each(store, store.groups(HASHES), _rows, lambda path: None):
-        for place, fingerprint, key, location in rows:
-            history[place][fingerprint] = key
-            locations[place] = location or locations.get(place, "")
+    for place, fingerprint, key, location in all_rows(store):
+        history[place][fingerprint] = key
+        locations[place] = location or locations.get(place, "")
     former: set[bytes] = set()
     live: set[bytes] = set()
     for place, keys in history.items():
@@ -57,13 +90,6 @@ def replaced_contents(store: Store) -> set[bytes]:
         former |= contents
         live |= {current} if current else contents
     return former - live
-
-
-def _rows(group: Group) -> list[tuple[bytes, bytes, bytes, str]]:
-    places, fingerprints, keys = (key_list(group[name]) for name in ("place", "stamp", "key"))
-    # Release 0.1.0 kept only the hash of a location.
-    locations = json.loads(group["locations"].tobytes()) if "locations" in group else [""] * len(keys)
-    return list(zip(places, fingerprints, keys, locations, strict=True))
 
 
 def _fingerprint_now(location: str) -> bytes:

@@ -1,7 +1,7 @@
 """Finding one input among the groups of a prefix, each of which holds a batch."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -23,6 +23,50 @@ def key_array(keys: Iterable[bytes]) -> np.ndarray:
 def key_list(array: np.ndarray) -> list[bytes]:
     content = array.tobytes()
     return [content[start : start + KEY_BYTES] for start in range(0, len(content), KEY_BYTES)]
+
+
+class KeyIndex:
+    """Values by key, in two sorted arrays, so that a million load in a second and travel in one piece.
+
+    `parts` are pairs of keys and their values. Of equal keys the last counts.
+    """
+
+    def __init__(self, parts: Sequence[tuple[np.ndarray, np.ndarray]]) -> None:
+        keys = _sortable(np.concatenate([key_array(()), *(keys for keys, _ in parts)]))
+        order = np.argsort(keys, kind="stable")
+        self._keys = keys[order]
+        self._values = np.concatenate([values for _, values in parts])[order] if parts else np.empty(0)
+
+    def find(self, keys: Sequence[bytes]) -> list[Any]:
+        """Each key's value, or None."""
+        if not len(self._keys):
+            return [None] * len(keys)
+        wanted = _sortable(key_array(keys))
+        rows = np.searchsorted(self._keys, wanted, side="right") - 1
+        hits = (self._keys[rows] == wanted).tolist()
+        return [value if hit else None for value, hit in zip(self._values[rows].tolist(), hits, strict=True)]
+
+
+def _sortable(keys: np.ndarray) -> np.ndarray:
+    return keys.view(f"S{KEY_BYTES}").ravel()
+
+
+def read_prefix(
+    store: Store, prefix: str, read: Callable[[Group], T], on_damage: Callable[[str], None]
+) -> dict[str, T]:
+    """`read` of each group by its path, oldest first. One that is merged away meanwhile is followed."""
+    found: dict[str, T] = {}
+    tried: set[str] = set()
+    while groups := [group for group in store.groups(prefix) if group.path not in tried]:
+        tried.update(group.path for group in groups)
+        lost: list[str] = []
+        found |= {group.path: value for group, value in read_each(store, groups, read, lost.append)}
+        damaged = list(filter(store.has, lost))
+        for path in damaged:
+            on_damage(path)
+        if damaged == lost:
+            break
+    return dict(sorted(found.items()))
 
 
 def read_each(

@@ -10,8 +10,6 @@ from textspot.storage.groups import METADATA, Group
 from textspot.storage.index import read_each
 from textspot.storage.store import GROUP_NAME, Store
 
-_RUNS_SHOWN = 10
-
 
 @dataclass
 class Extent:
@@ -21,6 +19,7 @@ class Extent:
     """
 
     size: int = 0
+    key_bytes: int = 0
     written: float = 0.0
     is_whole: bool = False
     filled: set[str] = field(default_factory=set)
@@ -45,14 +44,15 @@ class Status:
     damaged: list[str] = field(default_factory=list)
 
 
-def extents(store: Store) -> dict[str, dict[str, Extent]]:
+def extents(store: Store, under: str = "") -> dict[str, dict[str, Extent]]:
     """Every group's extent by prefix and path, whole or not, from one listing."""
     found: dict[str, dict[str, Extent]] = defaultdict(lambda: defaultdict(Extent))
-    for entry in store.objects.entries():
+    for entry in store.objects.entries(under):
         parts = entry.path.split("/")
         if len(parts) > 3 and GROUP_NAME.fullmatch(parts[2]):
             extent = found["/".join(parts[:2])]["/".join(parts[:3])]
             extent.size += entry.size
+            extent.key_bytes += entry.size if parts[3] == "key" else 0
             extent.written = max(extent.written, entry.modified.timestamp())
             extent.is_whole |= parts[3] == METADATA
             if entry.size:
@@ -89,10 +89,10 @@ def status(store: Location | None = None, *, verify: bool = False) -> Status:
     notes = journal.Journal(opened)
     runs = [
         {"flow": run.flow, "started": run.started, "state": _state(run), **run.counts}
-        for run in notes.runs()[-_RUNS_SHOWN:]
+        for run in notes.runs()[-journal.RUNS_KEPT :]
     ]
     # A group that was dropped since the listing is no damage.
-    damaged = [path for path in damaged if opened.objects.exists(f"{path}/{METADATA}")]
+    damaged = [path for path in damaged if opened.has(path)]
     return Status(opened.location, dict(stages), runs, [asdict(each) for each in notes.failures()], damaged)
 
 

@@ -19,6 +19,7 @@ T = TypeVar("T")
 
 FOLDER = "journal"
 HEARTBEAT_SECONDS = 30
+RUNS_KEPT = 10
 # Long enough for an outage of the store, and for clocks that differ between machines.
 _SILENCE_SECONDS = 900
 
@@ -93,6 +94,22 @@ class Journal:
     def forget_run(self, run: RunNote) -> None:
         for folder in ("running", "ended"):
             self._objects.delete(f"{FOLDER}/{folder}/{run.name}.json")
+
+    def trim(self) -> None:
+        """Forget the older runs, but for those that show when a prefix was last used."""
+        used_since: set[str] = set()
+        for age, run in enumerate(sorted(self._notes("ended", RunNote), key=lambda run: -run.seen), 1):
+            if age > RUNS_KEPT and used_since.issuperset(run.series):
+                self.forget_run(run)
+            used_since.update(run.series)
+
+    def living(self) -> dict[str, RunNote]:
+        return {run.name: run for run in self.running() if run.is_alive}
+
+    def in_use(self, *, but_for: str = "") -> set[str]:
+        """The prefixes that living runs need, but for the run of that name."""
+        others = (run for name, run in self.living().items() if name != but_for)
+        return {prefix for run in others for prefix in (*run.series, *run.borrowed)}
 
     def record_failure(self, location: str, reason: str) -> None:
         self._put(f"failures/{key_of(location)}", Failure(location, reason))

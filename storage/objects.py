@@ -69,6 +69,21 @@ class Objects:
         with self._faults():
             self._backend.upload(self._root + path, content)
 
+    def copy(self, source: str, path: str) -> None:
+        with self._faults():
+            self._backend.copy(self._root + source, self._root + path)
+
+    def make_durable(self, prefix: str) -> None:
+        """Have what was written under a prefix outlast a power cut, as a bucket's objects do."""
+        top = Path(self.location, prefix)
+        with self._faults():
+            for path in (*top.rglob("*"), top, top.parent) if self.is_local else ():
+                descriptor = os.open(path, os.O_RDONLY)
+                try:
+                    os.fsync(descriptor)
+                finally:
+                    os.close(descriptor)
+
     def entries(self, prefix: str = "") -> Iterator[Entry]:
         with self._faults():
             for key, size, modified, *_ in self._backend.entries(self._root + prefix):
@@ -124,6 +139,9 @@ class _Folder:
 
     def upload(self, key: str, content: IO[bytes]) -> None:
         obstore.put(self._store, key, content)
+
+    def copy(self, source: str, key: str) -> None:
+        obstore.copy(self._store, source, key)
 
     def delete(self, key: str) -> None:
         obstore.delete(self._store, key)

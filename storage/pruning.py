@@ -2,11 +2,13 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from textspot.errors import UsageError
 from textspot.io.files import Location
+from textspot.storage.compaction import rewrite
 from textspot.storage.groups import Group
 from textspot.storage.hashes import replaced_contents
 from textspot.storage.index import key_list, read_each
@@ -21,11 +23,18 @@ _STEPS = ("train-", "checkpoints/")
 
 @dataclass
 class Pruned:
-    """Groups and bytes by stage. `spared` counts the prefixes left alone for a running flow."""
+    """Groups dropped or thinned, and bytes, by stage. `spared` counts the prefixes that are in use."""
 
     groups: Counter[str] = field(default_factory=Counter)
     size: Counter[str] = field(default_factory=Counter)
     spared: int = 0
+
+
+class _Cut(NamedTuple):
+    """The share of a group's inputs that goes, and their keys if some stay."""
+
+    share: float = 1
+    keys: Set[bytes] = frozenset()
 
 
 def prune(store: Location | None = None, *, older_than: float = 7, dry_run: bool = False) -> Pruned:
@@ -42,21 +51,24 @@ def prune(store: Location | None = None, *, older_than: float = 7, dry_run: bool
     runs = journal.runs()
     cutoff = time.time() - older_than * 86400
     used = _last_used(held, runs)
-    doomed = defaultdict(list)
-    for path in (*_leftovers(held, used, cutoff), *_superseded(opened, held, used, cutoff)):
-        doomed[path.rpartition("/")[0]].append(path)
+    doomed: dict[str, dict[str, _Cut]] = defaultdict(dict)
+    for path, cut in (*_leftovers(held, used, cutoff), *_superseded(opened, held, used, cutoff)):
+        doomed[path.rpartition("/")[0]][path] = cut
 
     pruned = Pruned()
-    for prefix, paths in doomed.items():
-        if any(prefix in (*run.series, *run.borrowed) for run in journal.running() if run.is_alive):
+    for prefix, cuts in doomed.items():
+        if prefix in journal.in_use():
             pruned.spared += 1
             continue
         stage = prefix.partition("/")[0]
-        pruned.groups[stage] += len(paths)
-        pruned.size[stage] += sum(held[prefix][path].size for path in paths)
-        for path in () if dry_run else paths:
-            opened.drop(path)
-        if len(paths) == len(held[prefix]) and not dry_run:
+        pruned.groups[stage] += len(cuts)
+        pruned.size[stage] += round(sum(held[prefix][path].size * cut.share for path, cut in cuts.items()))
+        for path, cut in () if dry_run else cuts.items():
+            if cut.share < 1:
+                rewrite(opened, [path], without=cut.keys)
+            else:
+                opened.drop(path)
+        if sum(cut.share == 1 for cut in cuts.values()) == len(held[prefix]) and not dry_run:
             opened.drop_if_empty(prefix)
             del used[prefix]
     for run in () if dry_run else runs:
@@ -77,14 +89,16 @@ def _is_intermediate(prefix: str) -> bool:
     return prefix.startswith(_STEPS) or prefix.partition("/")[2].startswith(KEPT)
 
 
-def _leftovers(held: Extents, used: Mapping[str, float], cutoff: float) -> Iterator[str]:
+def _leftovers(held: Extents, used: Mapping[str, float], cutoff: float) -> Iterator[tuple[str, _Cut]]:
     """Old intermediates, and groups that a kill left unfinished."""
     for prefix, own in held.items():
         is_old = _is_intermediate(prefix) and used[prefix] <= cutoff
-        yield from (path for path, extent in own.items() if is_old or not extent.is_whole)
+        yield from ((path, _Cut()) for path, extent in own.items() if is_old or not extent.is_whole)
 
 
-def _superseded(store: Store, held: Extents, used: Mapping[str, float], cutoff: float) -> Iterator[str]:
+def _superseded(
+    store: Store, held: Extents, used: Mapping[str, float], cutoff: float
+) -> Iterator[tuple[str, _Cut]]:
     replaced = replaced_contents(store)
     answered: dict[str, set[bytes]] = defaultdict(set)
     for prefix in sorted(held, key=lambda prefix: -used[prefix]):
@@ -94,10 +108,10 @@ def _superseded(store: Store, held: Extents, used: Mapping[str, float], cutoff: 
         newer: dict[str, set[bytes]] = defaultdict(set)
         for group, (question, keys) in read_each(store, groups, _question_and_keys, lambda path: None):
             outdated = answered[question] if used[prefix] <= cutoff else set()
-            if keys and held[prefix][group.path].written <= cutoff and not keys - replaced - outdated:
-                yield group.path
-            else:
-                newer[question] |= keys
+            staying = keys - replaced - outdated if held[prefix][group.path].written <= cutoff else keys
+            if staying != keys:
+                yield group.path, _Cut(1 - len(staying) / len(keys), keys - staying) if staying else _Cut()
+            newer[question] |= staying
         for question, keys in newer.items():
             answered[question] |= keys
 

@@ -61,12 +61,15 @@ class Store:
         arrays: Mapping[str, np.ndarray],
         dimensions: Mapping[str, tuple[str, ...]] | None = None,
         attributes: Mapping[str, Any] | None = None,
+        *,
+        as_old_as: str | None = None,
     ) -> Group:
-        """Add a group to a prefix. Names sort by age."""
+        """Add a group to a prefix. Names sort by age; one that replaces a group is `as_old_as` its path."""
         for parent in (prefix.partition("/")[0], prefix):
             if self.objects.get(f"{parent}/{METADATA}") is None:
                 self.objects.put(f"{parent}/{METADATA}", group_metadata({}))
-        path = f"{prefix}/{time.time_ns():016x}-{uuid.uuid4().hex[:8]}"
+        age = as_old_as.rpartition("/")[2].partition("-")[0] if as_old_as else f"{time.time_ns():016x}"
+        path = f"{prefix}/{age}-{uuid.uuid4().hex[:8]}"
         return write_group(self.objects, path, arrays, dimensions or {}, attributes or {})
 
     def groups(self, prefix: str) -> list[Group]:
@@ -77,6 +80,9 @@ class Store:
 
     def group(self, path: str) -> Group:
         return Group(self.objects, path)
+
+    def has(self, path: str) -> bool:
+        return self.objects.exists(f"{path}/{METADATA}")
 
     def drop(self, path: str) -> None:
         """Remove a group. Its metadata goes first, so that it is never half there."""

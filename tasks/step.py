@@ -1,8 +1,11 @@
 """One node of a training plan. The plan is data; the `train` flow runs each step as a task."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, is_dataclass
+from typing import Any
 
+from textspot.datasets.labels import Sample
+from textspot.datasets.synthetic.fonts import Font
 from textspot.stages import Arrays
 
 
@@ -23,3 +26,29 @@ class Step:
     dimensions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     version: int | str = 1
     resumable: bool = False
+
+
+def find(value: object, kind: type) -> Iterator[Any]:
+    """Every `kind` in nested arguments, without looking inside steps."""
+    if isinstance(value, kind):
+        yield value
+    elif isinstance(value, Mapping):
+        yield from find(list(value.values()), kind)
+    elif isinstance(value, list | tuple):
+        for item in value:
+            # There may be thousands of these in every step.
+            if not isinstance(item, Font | str):
+                yield from find(item, kind)
+    elif kind is Sample and is_dataclass(value) and not isinstance(value, Step):
+        yield from find(vars(value), kind)
+
+
+def substitute(value: Any, kind: type, replacement: Callable[[Any], object]) -> Any:
+    """Nested arguments with each `kind` replaced."""
+    if isinstance(value, kind):
+        return replacement(value)
+    if type(value) is dict:
+        return {name: substitute(item, kind, replacement) for name, item in value.items()}
+    if type(value) in (list, tuple) and any(find(value, kind)):
+        return type(value)(substitute(item, kind, replacement) for item in value)
+    return value

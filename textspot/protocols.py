@@ -42,6 +42,7 @@ class LocatedWord:
     outline: np.ndarray | None = None
 
 
+@runtime_checkable
 class Detector(Protocol):
     """Text detection: any object with this `detect` method.
 
@@ -58,6 +59,7 @@ class Detector(Protocol):
         """Locate the words in an RGB uint8 image."""
 
 
+@runtime_checkable
 class Reader(Protocol):
     """Text recognition: any object with this `read` method.
 

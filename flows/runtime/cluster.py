@@ -1,54 +1,33 @@
-"""Running calls as Prefect tasks on a Dask cluster, a bounded number at a time."""
+"""A run's Dask cluster: its size, its plugins, and the tasks in flight on it."""
 
 import queue
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Any
-from uuid import UUID
 
 import cloudpickle
 from distributed import Client, KilledWorker
 from distributed.comm import CommClosedError
-from prefect.client.schemas.objects import TaskRunResult
-from prefect.context import FlowRunContext
 
-from textspot import __version__
 from textspot.errors import TextspotError, UsageError
-from textspot.tasks.worker.execute import task_named
+from textspot.flows.runtime.task_runner import TaskFuture
 from textspot.tasks.worker.model_plugin import ModelPlugin
 
-# A worker also dies for reasons of its own, so a call is blamed only when many have died under it.
-_DEATHS_ALLOWED = 8
 _RECOUNT_SECONDS = 1.0
 _PATIENCE_SECONDS = 20
 _PLUGIN_PREFIX = "textspot/"
 
 
-@dataclass(eq=False)
-class Call:
-    """`function(*arguments)` as a task named `stage`. `after` draws its edges in Prefect's graph.
-
-    `about` stays on the driver, for whoever collects the result.
-    """
-
-    stage: str
-    function: Callable[..., Any]
-    arguments: tuple[Any, ...]
-    about: Any = None
-    after: tuple[UUID, ...] = ()
-    task_run_id: UUID = field(init=False)
-    deaths: int = field(default=0, init=False)
-
-
 class Cluster:
     def __init__(self, client: Client, say: Callable[[str], None]) -> None:
         self.client = client
+        self.in_flight = 0
         self._say = say
-        self._running: dict[Call, Any] = {}
-        self._finished: queue.SimpleQueue[Call] = queue.SimpleQueue()
+        self._finished: queue.SimpleQueue[tuple[TaskFuture, Callable[[TaskFuture], object]]] = (
+            queue.SimpleQueue()
+        )
         self._broadcast: dict[int, tuple[object, str]] = {}
         self._slots = 0
         self._counted = 0.0
@@ -67,12 +46,9 @@ class Cluster:
         return max(self._slots, 1)
 
     @property
-    def in_flight(self) -> int:
-        return len(self._running)
-
-    @property
-    def running(self) -> list[Call]:
-        return list(self._running)
+    def has_room(self) -> bool:
+        """Every worker has its next task waiting, and no more, so that new workers find work too."""
+        return self.in_flight < 2 * self.slots
 
     def broadcast(self, thing: object) -> str:
         """Send something to every worker, present and future, once. Gives the plugin's name."""
@@ -111,49 +87,38 @@ class Cluster:
         while self.slots and not self._slots:
             time.sleep(_RECOUNT_SECONDS / 4)
 
-    def map(self, calls: Iterable[Call]) -> Iterator[tuple[Call, Any]]:
-        """Each call with its result, as they finish. Every worker has its next call waiting."""
-        for call in calls:
-            self.submit(call)
-            while self.in_flight >= 2 * self.slots:
-                if done := self.collect():
-                    yield done
-        while self.in_flight:
-            if done := self.collect():
-                yield done
+    def watch(self, future: Any, then: Callable[[TaskFuture], object] = TaskFuture.result) -> TaskFuture:
+        """Count a submitted task as in flight, until `collect` calls `then` with its finished future."""
+        self.in_flight += 1
+        future.wrapped_future.add_done_callback(lambda _: self._finished.put((future, then)))
+        return future
 
-    def submit(self, call: Call) -> None:
-        context = FlowRunContext.get()
-        assert context, "tasks are submitted from inside a flow"
-        parameters = {"version": __version__, "call": cloudpickle.dumps((call.function, call.arguments))}
-        edges: Any = {"call": {TaskRunResult(id=task_run_id) for task_run_id in call.after}}
-        future = context.task_runner.submit(task_named(call.stage), parameters, dependencies=edges)
-        call.task_run_id = future.task_run_id
-        self._running[call] = future
-        future.wrapped_future.add_done_callback(lambda _: self._finished.put(call))
-
-    def collect(self) -> tuple[Call, Any] | None:
-        """The next call to finish, with its result; or None after a moment, to let new workers be fed.
-
-        A call's error is raised here. A call whose worker died is submitted again.
-        """
+    def collect(self) -> None:
+        """Handle the next task to finish, or return after a moment, to let new workers be fed."""
         try:
-            call = self._finished.get(timeout=_RECOUNT_SECONDS)
+            future, then = self._finished.get(timeout=_RECOUNT_SECONDS)
         except queue.Empty:
             _ = self.slots
-            return None
+            return
+        self.in_flight -= 1
         try:
-            return call, self._running.pop(call).result()
+            future.wait()
         except KilledWorker as error:
-            call.deaths += 1
-            if call.deaths > _DEATHS_ALLOWED:
-                raise TextspotError(
-                    f"{call.deaths} workers died in one task of stage {call.stage}; it may need more memory"
-                ) from error
-            self.submit(call)
-            return None
+            name = str(error.task).rpartition("-")[0]
+            raise TextspotError(
+                f"{error.allowed_failures + 1} workers died in one task, {name}; it may need more memory"
+            ) from error
         except (CancelledError, CommClosedError) as error:
             raise _lost_scheduler() from error
+        then(future)
+
+    def collect_all(self) -> None:
+        while self.in_flight:
+            self.collect()
+
+    def wait_for_room(self) -> None:
+        while not self.has_room:
+            self.collect()
 
     def _note_idleness(self) -> None:
         if self._slots:

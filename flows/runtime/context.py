@@ -1,85 +1,109 @@
 """One run of a flow: its store, its cluster and its Prefect flow run."""
 
-import tempfile
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from contextvars import ContextVar
+from contextvars import copy_context
 from functools import cached_property
-from typing import IO, Any
-from uuid import UUID
 
 import httpx
-from distributed import Client
-from prefect import flow
+from prefect import get_run_logger
 from prefect.context import FlowRunContext
-from prefect_dask import DaskTaskRunner
+from prefect_dask import PrefectDaskClient
 
-from textspot.errors import TextspotError, UsageError
-from textspot.flows.runtime import preflight, reporting
+from textspot.errors import InputError, TextspotError, UsageError
+from textspot.flows.runtime import entry, preflight, reporting
 from textspot.flows.runtime.access import Scheduler
 from textspot.flows.runtime.cluster import Cluster
 from textspot.flows.runtime.outcome import Outcome
 from textspot.flows.runtime.progress import Progress
 from textspot.flows.runtime.services import Services, services
+from textspot.flows.runtime.task_runner import ClusterTaskRunner, TaskFuture, Upstream
 from textspot.io.files import File, Location
+from textspot.io.text import one_line
+from textspot.storage.fingerprints import HashedFile
 from textspot.storage.journal import HEARTBEAT_SECONDS, Journal, RunNote
 from textspot.storage.objects import StoreError
 from textspot.storage.store import Store
+from textspot.tasks.indexing import compact_store
+from textspot.tasks.results import Spool, spooling
+from textspot.tasks.worker.items import Bug
 
 _CONNECT_SECONDS = 15
 _REPAIRS_ALLOWED = 5
-# The body stays off the flow object, which Prefect pickles into every task.
-_body: ContextVar[Callable[[], None]] = ContextVar("body")
+_PROGRESS_SECONDS = 5
+_MOST_FAILURES_LOGGED, _MOST_BUGS_SHOWN = 100, 10
+# Compaction may take this share of a run's time, and at least these seconds.
+_COMPACTION_SHARE, _COMPACTION_SECONDS = 0.01, 2.0
 
 
 class RunContext:
     """What the steps of one flow run share, and its bookkeeping in the outcome and the store's journal."""
 
     def __init__(
-        self, name: str, store: Store, started: Services, client: Client, progress: Progress, stack: ExitStack
+        self,
+        name: str,
+        store: Store,
+        started: Services,
+        cluster: Cluster,
+        progress: Progress,
+        stack: ExitStack,
     ) -> None:
         self.name = name
         self.store = store
         self.journal = Journal(store)
         self.outcome = Outcome()
-        self.cluster = Cluster(client, progress.say)
+        self.cluster = cluster
         self.progress = progress
-        # The last few, which Prefect's graph shows as coming before the reading.
-        self.hash_tasks: tuple[UUID, ...] = ()
-        self._note = RunNote(name)
+        # What `hash_all` has found, by location, with the task that found it.
+        self.hashed: dict[str, tuple[HashedFile | InputError, TaskFuture]] = {}
+        # The prefixes to which the run has added batches.
+        self.grown: set[str] = set()
+        self._note = RunNote(name, flow_run_id=reporting.flow_run_id())
         self._saving = threading.Lock()
         self._failed_now: set[str] = set()
+        self._bugs: set[str] = set()
         self._services = started
         self._stack = stack
         self._repairs: Counter[str] = Counter()
 
+    @property
+    def id(self) -> str:
+        """Its name in the store's journal."""
+        return self._note.name
+
+    @property
+    def is_local(self) -> bool:
+        return self._services.workers is not None
+
     @cached_property
-    def spool(self) -> IO[bytes]:
-        """A temporary file for the run's records."""
-        spool = tempfile.TemporaryFile()  # noqa: SIM115 (it lasts as long as the run)
-        # The raw file, since closing a buffer would try a failed write again.
-        self._stack.callback(spool.raw.close)
-        return spool
+    def spool(self) -> Spool:
+        return self._stack.enter_context(spooling())
 
     def broadcast(self, spotter: object) -> str:
-        """Send a spotter to the workers. Call it before `flow`, and they load it while the server starts."""
+        """Send a spotter to the workers, which begin to load it."""
         return self.cluster.broadcast(spotter)
 
-    def check_workers(self, files: Sequence[File] = ()) -> None:
+    def check_workers(self, files: Iterable[File] = ()) -> None:
         """Refuse a cluster whose workers cannot reach the server, the store or these inputs."""
-        if self._services.workers is None:
-            preflight.check_workers(self.cluster, self._services, self.store, files)
+        if not self.is_local:
+            preflight.check_workers(self.cluster, self._services, self.store, list(files))
+
+    def warn(self, message: str) -> None:
+        """Say it on standard error and in Prefect's log."""
+        self.progress.say(message)
+        get_run_logger().warning("%s", message)
 
     def repair(self, path: str) -> None:
         """Drop a damaged group. The caller computes it again."""
         self._repairs[path] += 1
         if self._repairs[path] > _REPAIRS_ALLOWED + self.cluster.slots:
             raise TextspotError(f"{self.store.location}: {path} is damaged, and cannot be made again")
-        if self._repairs[path] == 1:
-            self.progress.say(f"{path} is damaged or gone from the store; what it held is computed again")
+        # One that is gone was merged or pruned by another process.
+        if self.store.has(path):
+            self.warn(f"{path} is damaged in the store; what it held is computed again")
         self.store.drop(path)
 
     def uses(self, prefixes: Iterable[str]) -> None:
@@ -108,54 +132,57 @@ class RunContext:
         else:
             self.outcome.reused += 1
 
-    def note_failure(self, location: str, reason: str) -> None:
+    def note_failure(self, location: str, reason: str, bug: Bug | None = None) -> None:
+        """Put a failure into the store's list, and into Prefect's log while the run goes on."""
+        if bug and bug.cause not in self._bugs and len(self._bugs) < _MOST_BUGS_SHOWN:
+            self._bugs.add(bug.cause)
+            message = f"{one_line(location)} met a bug:\n{bug.traceback}"
+            self.progress.say(message)
+            get_run_logger().error("%s", message)
         if location not in self._failed_now:
+            if len(self._failed_now) < _MOST_FAILURES_LOGGED:
+                get_run_logger().warning("%s", one_line(f"{location}: {reason}"))
             with suppress(StoreError):
                 self.journal.record_failure(location, reason)
                 self._failed_now.add(location)
 
-    def flow(self, options: Mapping[str, Any], body: Callable[[], None]) -> Outcome:
-        """Run `body` as the Prefect flow, which shows `options` as its parameters."""
-
-        def reported() -> None:
-            self._note.flow_run_id = reporting.flow_run_id()
-            self._save_note()
-            reporting.mark_crashed(self.journal)
-            started = time.monotonic()
-            try:
-                body()
-            except TextspotError as error:
-                self.outcome.notes.append(f"The run stopped: {error}")
-                reporting.leave_artifact(self.name, self.outcome)
-                raise
-            finally:
-                self.outcome.seconds = round(time.monotonic() - started, 2)
-                self.progress.close()
-            reporting.leave_artifact(self.name, self.outcome)
-            if self._services.server.is_own or self._services.workers:
-                self.cluster.client.run(reporting.flush, on_error="ignore")
-
-        scheduler = self._services.scheduler
-        runner: Any = DaskTaskRunner(address=scheduler.address, client_kwargs=scheduler.client_options())
-        token = _body.set(reported)
+    def compact(self, wait_for: Sequence[Upstream] = ()) -> None:
+        """Merge the small groups that this run and earlier ones wrote. A failure loses nothing."""
+        seconds = max(_COMPACTION_SECONDS, _COMPACTION_SHARE * (time.time() - self._note.started))
+        self.cluster.watch(
+            compact_store.submit(self.store, sorted(self.grown), self.id, seconds, wait_for=wait_for)
+        )
         try:
-            with self._noted():
-                named = flow(
-                    name=self.name, task_runner=runner, validate_parameters=False, persist_result=False
-                )
-                named(_run_body)(reporting.shown(options))
-        except (httpx.HTTPError, RuntimeError) as error:
-            if not isinstance(error, httpx.HTTPError) and not isinstance(error.__cause__, httpx.HTTPError):
-                raise
-            server = self._services.server.home
-            raise TextspotError(
-                f"{server}: the Prefect server failed; the work done is in the store"
-            ) from error
-        finally:
-            _body.reset(token)
-            if self._services.server.is_own:
-                reporting.flush()
-        return self.outcome
+            self.cluster.collect_all()
+        except TextspotError as error:
+            self.warn(f"The store was not compacted: {error}")
+
+    @contextmanager
+    def _reported(self) -> Iterator[None]:
+        """Show the block's progress in Prefect, and leave its outcome there."""
+        bars, started = reporting.ProgressArtifacts(), time.monotonic()
+        try:
+            with _repeating(lambda: bars.show(self.progress.stages()), _PROGRESS_SECONDS):
+                yield
+        except TextspotError as error:
+            self.outcome.notes.append(f"The run stopped: {error}")
+            self._report(bars, started)
+            raise
+        self._report(bars, started)
+        entry.note_finished(self.outcome)
+
+    def _report(self, bars: reporting.ProgressArtifacts, started: float) -> None:
+        self.outcome.seconds = round(time.monotonic() - started, 2)
+        self.progress.close()
+        if entry.server_is_lost(self._services.server):
+            return
+        with suppress(httpx.HTTPError):
+            if bars:
+                bars.show(self.progress.stages())
+            reporting.leave_artifact(self.name, self.outcome)
+        if self.is_local or self._services.server.is_own:
+            with suppress(Exception):  # the scheduler may be gone
+                self.cluster.client.run(reporting.flush, on_error="ignore")
 
     @cached_property
     def _failed_before(self) -> set[str]:
@@ -164,20 +191,14 @@ class RunContext:
     @contextmanager
     def _noted(self) -> Iterator[None]:
         """Keep the run's note fresh while the block runs, and say there how it ended."""
-        ended = threading.Event()
-
-        def beat() -> None:
-            while not ended.wait(HEARTBEAT_SECONDS):
-                with suppress(StoreError):
-                    self._save_note()
-
-        threading.Thread(target=beat, daemon=True).start()
+        self._save_note()
+        reporting.mark_crashed(self.journal)
         state = "failed"
         try:
-            yield
+            with _repeating(self._save_note, HEARTBEAT_SECONDS):
+                yield
             state = "completed"
         finally:
-            ended.set()
             counts = {name: getattr(self.outcome, name) for name in ("computed", "reused", "failed")}
             self._note.state, self._note.counts = state, counts
             # The store may be out of reach, and that must not hold up Ctrl-C.
@@ -190,36 +211,49 @@ class RunContext:
 
 @contextmanager
 def start(
-    name: str, store: Location | None = None, workers: int | None = None, scheduler: str | None = None
+    store: Location | None = None, workers: int | None = None, scheduler: str | None = None
 ) -> Iterator[RunContext]:
-    """Open the store and reach the cluster. The Prefect server may still be starting."""
+    """Inside a flow: open the store, and have the flow's tasks run on the cluster, a local one if need be."""
+    running = FlowRunContext.get()
+    assert running and running.flow and isinstance(running.task_runner, ClusterTaskRunner)
+    # Prefect sends them along with every task.
+    running.parameters = reporting.shown(running.parameters)
     opened = Store.open(store)
     with ExitStack() as stack:
-        # Called from a flow of the user's, this one is a subflow on the same server.
-        parent = FlowRunContext.get()
-        api_url = str(parent.client.api_url) if parent else None
-        started = stack.enter_context(services(workers, scheduler, api_url))
+        started = stack.enter_context(services(workers, scheduler))
         stack.enter_context(reporting.reporting_to(started.server))
-        stack.enter_context(reporting.quiet_libraries())
         progress = Progress()
         stack.callback(progress.close)
-        if not started.server.is_own:
-            preflight.check_server(started.server)
-        client = stack.enter_context(_connect(started.scheduler))
+        running.task_runner.client = client = stack.enter_context(_connect(started.scheduler))
         dashboard = started.scheduler.dashboard or client.dashboard_link
-        progress.say(f"Prefect: {started.server.link()}  Dask: {dashboard}")
-        run = RunContext(name, opened, started, client, progress, stack)
+        page = started.server.link(f"/runs/flow-run/{reporting.flow_run_id()}")
+        progress.say(f"Prefect: {page}  Dask: {dashboard}")
+        run = RunContext(running.flow.name, opened, started, Cluster(client, progress.say), progress, stack)
         stack.callback(reporting.briefly, run.cluster.clear_plugins)
-        yield run
+        with run._noted(), run._reported():
+            yield run
 
 
-def _run_body(options: dict[str, Any]) -> None:
-    _body.get()()
-
-
-def _connect(scheduler: Scheduler) -> Client:
-    address = scheduler.address
+def _connect(scheduler: Scheduler) -> PrefectDaskClient:
+    address, options = scheduler.address, scheduler.client_options()
     try:
-        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False, **scheduler.client_options())
+        return PrefectDaskClient(address, timeout=_CONNECT_SECONDS, set_as_default=False, **options)
     except (OSError, ValueError) as error:
         raise UsageError(f"{address}: no Dask scheduler answers there") from error
+
+
+@contextmanager
+def _repeating(chore: Callable[[], object], seconds: float) -> Iterator[None]:
+    """In a thread, so that a store or a server that does not answer holds up no work."""
+    ended = threading.Event()
+
+    def repeat() -> None:
+        while not ended.wait(seconds):
+            with suppress(StoreError, httpx.HTTPError):
+                chore()
+
+    threading.Thread(target=copy_context().run, args=[repeat], daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()

@@ -17,18 +17,18 @@ from textspot.flows.runtime.services import Services
 from textspot.io.files import File
 from textspot.storage.journal import FOLDER
 from textspot.storage.store import Store
-from textspot.tasks.worker.execute import version_mismatch
+from textspot.tasks.worker.options import version_mismatch
 
 _ANSWER_SECONDS = 30
 _FILES_TRIED = 50
 
 
 def check_server(server: Server) -> None:
-    api_url, fault = server.api_url, _server_fault(reporting_to(server))
-    if isinstance(fault, httpx.HTTPStatusError) and fault.response.status_code in (401, 403):
-        raise UsageError(f"{without_credentials(api_url)}: access is denied; check PREFECT_API_AUTH_STRING")
+    api_url, fault = without_credentials(server.api_url), server_fault(reporting_to(server))
+    if _is_denial(fault):
+        raise UsageError(f"{api_url}: access is denied; check {_secret_of(reporting_to(server))}")
     if fault:
-        raise UsageError(f"{without_credentials(api_url)}: no Prefect server answers at PREFECT_API_URL")
+        raise UsageError(f"{api_url}: no Prefect server answers at PREFECT_API_URL")
 
 
 def check_workers(cluster: Cluster, started: Services, store: Store, files: Sequence[File]) -> None:
@@ -61,8 +61,10 @@ def check_workers(cluster: Cluster, started: Services, store: Store, files: Sequ
 def _problem(
     settings: SettingsContext, store: Store, token: str, sizes: dict[File, str | None]
 ) -> str | None:
-    if _server_fault(settings):
-        api_url = without_credentials(str(settings.settings.api.url))
+    api_url, fault = without_credentials(str(settings.settings.api.url)), server_fault(settings)
+    if _is_denial(fault):
+        return f"is denied access to the Prefect server at {api_url}; check {_secret_of(settings)}"
+    if fault:
         return (
             f"cannot reach the Prefect server at {api_url}; workers report to it "
             "themselves, so set PREFECT_API_URL to an address that they can reach"
@@ -93,11 +95,20 @@ def _size(file: File) -> str | None:
         return None
 
 
-def _server_fault(settings: SettingsContext) -> Exception | None:
+def _is_denial(fault: Exception | None) -> bool:
+    return isinstance(fault, httpx.HTTPStatusError) and fault.response.status_code in (401, 403)
+
+
+def _secret_of(context: SettingsContext) -> str:
+    is_cloud = str(context.settings.api.url).startswith(context.settings.cloud.api_url)
+    return "PREFECT_API_KEY" if is_cloud else "PREFECT_API_AUTH_STRING"
+
+
+def server_fault(settings: SettingsContext, seconds: float = _ANSWER_SECONDS) -> Exception | None:
     with (
-        settings,
+        settings.model_copy(),
         temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}),
-        get_client({"timeout": _ANSWER_SECONDS}, sync_client=True) as client,
+        get_client({"timeout": seconds}, sync_client=True) as client,
     ):
         try:
             # The health check would pass without a password.

@@ -33,12 +33,27 @@ class Progress:
         else:
             self._ids[stage] = self._bars.add_task(stage, total=total, completed=done)
 
+    def expect_more(self, stage: str, count: int) -> None:
+        if stage in self._ids:
+            bar = next(bar for bar in self._bars.tasks if bar.id == self._ids[stage])
+            self._bars.update(bar.id, total=(bar.total or 0) + count)
+        elif count:
+            self.expect(stage, count)
+
+    def stages(self) -> dict[str, tuple[int, int]]:
+        """How much of each is done, and of how much."""
+        return {bar.description: (int(bar.completed), int(bar.total or 0)) for bar in self._bars.tasks}
+
     def advance(self, stage: str, count: int = 1) -> None:
+        if not count:
+            return
         self._bars.advance(self._ids[stage], count)
         if not self._console.is_terminal and time.monotonic() > self._logged + _LOG_SECONDS:
             self._logged = time.monotonic()
-            bars = (bar for bar in self._bars.tasks if bar.completed and not bar.finished)
-            if line := ", ".join(f"{bar.description} {bar.completed:.0f}/{bar.total}" for bar in bars):
+            stages = self.stages().items()
+            if line := ", ".join(
+                f"{name} {done}/{total}" for name, (done, total) in stages if 0 < done < total
+            ):
                 self.say(line)
 
     def close(self) -> None:

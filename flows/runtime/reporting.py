@@ -2,18 +2,21 @@
 
 import logging
 import os
+import queue
 import re
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from dataclasses import astuple
 from itertools import islice
 from typing import Any
 from uuid import UUID
 
+import httpx
 import prefect.settings
 from prefect import get_client
-from prefect.artifacts import create_markdown_artifact
+from prefect.artifacts import create_markdown_artifact, create_progress_artifact, update_progress_artifact
 from prefect.context import SettingsContext, get_settings_context
 from prefect.events.worker import EventsWorker
 from prefect.exceptions import ObjectNotFound, PrefectHTTPStatusError
@@ -43,6 +46,8 @@ def reporting_to(server: Server) -> SettingsContext:
     """A context in which flows and their tasks report to this server."""
     current = get_settings_context()
     updates = {getattr(prefect.settings, name): value for name, value in server.environment.items()}
+    # The driver has checked the server, and a task must not fail for want of it.
+    updates[prefect.settings.PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED] = False
     return _Settings(profile=current.profile, settings=current.settings.copy_with_update(updates))
 
 
@@ -86,6 +91,37 @@ def leave_artifact(name: str, outcome: Outcome) -> None:
     create_markdown_artifact("\n\n".join(filter(None, sections)), f"textspot-{name}", _sync=True)  # type: ignore[call-arg]
 
 
+class ProgressArtifacts:
+    """A progress bar for each stage, on the run's page."""
+
+    def __init__(self) -> None:
+        self._shown: dict[str, tuple[UUID, tuple[int, int]]] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._shown)
+
+    def show(self, stages: Mapping[str, tuple[int, int]]) -> None:
+        for stage, (done, total) in stages.items():
+            percent, text = 100 * min(done / max(total, 1), 1), f"{stage}: {done:,} of {total:,}"
+            identifier, before = self._shown.get(stage, (None, None))
+            if identifier is None:
+                identifier = create_progress_artifact(percent, description=text, _sync=True)  # type: ignore[call-arg]
+            elif before != (done, total):
+                update_progress_artifact(identifier, percent, text, _sync=True)  # type: ignore[call-arg]
+            self._shown[stage] = identifier, (done, total)
+
+
+def give_up_on_server() -> None:
+    """Drop this process's waiting logs and events, each of which Prefect would otherwise retry at exit."""
+    for service in list(EventsWorker._instances.values()):
+        with suppress(queue.Empty):
+            while True:
+                service._queue.get_nowait()
+        if service._loop and service._task:
+            service._loop.call_soon_threadsafe(service._task.cancel)
+        service._stop()
+
+
 def flush() -> None:
     """Send this process's waiting logs and events, before the server goes."""
     briefly(EventsWorker.drain_all)
@@ -96,10 +132,10 @@ def briefly(action: Callable[[], object]) -> None:
     """Do a last chore, unless it takes too long."""
 
     def attempt() -> None:
-        with suppress(TextspotError):
+        with suppress(TextspotError, httpx.HTTPError):
             action()
 
-    thread = threading.Thread(target=attempt, daemon=True)
+    thread = threading.Thread(target=copy_context().run, args=[attempt], daemon=True)
     thread.start()
     thread.join(_BRIEF_SECONDS)
 

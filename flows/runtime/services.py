@@ -19,7 +19,7 @@ from urllib.parse import urlsplit
 from urllib.request import getproxies, getproxies_environment, proxy_bypass
 
 from textspot.errors import TextspotError, UsageError
-from textspot.flows.runtime.access import Scheduler, Server
+from textspot.flows.runtime.access import Scheduler, Server, configured_server
 from textspot.io.caches import private_cache_folder
 from textspot.io.outputs import make_folder
 from textspot.tasks.worker.environment import child_environment
@@ -50,9 +50,7 @@ _running: ContextVar[Services | None] = ContextVar("services", default=None)
 
 
 @contextmanager
-def services(
-    workers: int | None = None, scheduler: str | None = None, api_url: str | None = None
-) -> Iterator[Services]:
+def services(workers: int | None = None, scheduler: str | None = None) -> Iterator[Services]:
     """Start what is not configured, without waiting for it. Flows inside the block share it."""
     if workers is not None and scheduler:
         raise UsageError("--workers sizes a local cluster, so it cannot go with --scheduler")
@@ -63,7 +61,7 @@ def services(
         yield outer
         return
     with ExitStack() as stack:
-        server = outer.server if outer else _configured(api_url)
+        server = outer.server if outer else configured_server()
         started = _start(stack, server, None if scheduler else workers or usable_cores(), scheduler)
         stack.callback(_running.reset, _running.set(started))
         yield started
@@ -73,12 +71,7 @@ def services(
 def scheduling_server() -> Iterator[Server]:
     """A server without a cluster."""
     with ExitStack() as stack:
-        yield _configured() or _supervise(stack, None, None, schedules=True)[0]
-
-
-def _configured(api_url: str | None = None) -> Server | None:
-    api_url = api_url or os.environ.get("PREFECT_API_URL")
-    return Server(api_url) if api_url else None
+        yield configured_server() or _supervise(stack, None, None, schedules=True)[0]
 
 
 def _start(stack: ExitStack, server: Server | None, workers: int | None, scheduler: str | None) -> Services:

@@ -25,9 +25,10 @@ _SERVER_FLUSH_SECONDS = 3.0
 _WATCH_SECONDS = 0.1
 _CANNOT_RUN = 87
 _DASK_SETTINGS = {
-    # A long fit may be silent for hours, and the driver itself retries what a dead worker had.
+    # A long fit may be silent for hours.
     "distributed.scheduler.worker-ttl": None,
-    "distributed.scheduler.allowed-failures": 0,
+    # A worker also dies for reasons of its own, so a task is blamed only when many have died under it.
+    "distributed.scheduler.allowed-failures": 8,
     # Watching itself a hundred times a second would take a few percent of a worker's core.
     "distributed.worker.profile.enabled": False,
     "distributed.admin.tick.interval": "1s",
@@ -115,8 +116,7 @@ def _start_cluster(workers: int, to_driver: int, scratch: str) -> list[_Child]:
 
     dask.config.set({**_DASK_SETTINGS, "temporary-directory": scratch})
     # The scheduler needs these too, since it unpickles every task.
-    for module in ("textspot.flows.runtime.context", "textspot.tasks.inference"):
-        import_module(module)
+    import_module("textspot.flows.batch_flow")
     from distributed import Security
 
     from textspot.flows.runtime import local_cluster

@@ -2,20 +2,28 @@
 
 import fcntl
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from textspot.errors import UsageError
 from textspot.flows.runtime.context import RunContext
+from textspot.flows.runtime.task_runner import Upstream, on_driver
 from textspot.flows.training.validation import Validation, gain
 from textspot.models import MANIFEST, Model
+from textspot.tasks.training import save_model
 from textspot.tasks.validation import spotter_of
 
 
 def promote(
-    run: RunContext, validation: Validation, trained: Model, base: Model | None, out: Path, force: bool
+    run: RunContext,
+    validation: Validation,
+    trained: Model,
+    base: Model | None,
+    out: Path,
+    force: bool,
+    wait_for: Sequence[Upstream],
 ) -> None:
     """`trained` names the parts just trained as its defaults. `base` is the model that it goes on from."""
     with _alone_in(out):
@@ -28,7 +36,8 @@ def promote(
             "old same parts": old and _using(old, *pair),
         }
         present = {name: model for name, model in rivals.items() if model}
-        scores = dict(zip(present, validation.score(run, list(present.values())), strict=True))
+        scored, validations = validation.score(run, list(present.values()), wait_for)
+        scores = dict(zip(present, scored, strict=True))
         best = "trained"
         if "base defaults" in scores and gain(scores["base defaults"], scores["trained"]) > 0:
             best = "base defaults"
@@ -47,7 +56,8 @@ def promote(
                 )
                 return
         validated = {**trained.training.get("validation", {}), " + ".join(pair): scores["trained"]}
-        replace(present[best], training={**trained.training, "validation": validated}).save(out)
+        model = replace(present[best], training={**trained.training, "validation": validated})
+        on_driver(save_model, model, out, wait_for=validations)
         run.outcome.notes.append(f"The model is in {out}")
 
 

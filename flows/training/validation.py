@@ -12,6 +12,7 @@ from textspot.datasets.synthetic import Assets
 from textspot.evaluation import trials
 from textspot.evaluation.trials import CROPS
 from textspot.flows.runtime.context import RunContext
+from textspot.flows.runtime.task_runner import TaskFuture, Upstream
 from textspot.flows.training.dag import run_steps
 from textspot.models import Model
 from textspot.parts import DETECTORS, READERS
@@ -66,10 +67,13 @@ class Validation:
         enough = any(kind not in CROPS or not detects for kind in samples)
         return cls(dict(samples), assets, 0 if enough else 16 if quick else 64)
 
-    def score(self, run: RunContext, models: Sequence[Model]) -> list[Scores]:
-        """Each model's scores, with its default detector and reader."""
+    def score(
+        self, run: RunContext, models: Sequence[Model], wait_for: Sequence[Upstream]
+    ) -> tuple[list[Scores], list[TaskFuture]]:
+        """Each model's scores, with its default detector and reader; and the tasks that gave them."""
         plans = [list(self._steps(_essence(model))) for model in models]
-        tallies = iter(run_steps(run, [step for plan in plans for _, step in plan]))
+        computed = run_steps(run, [step for plan in plans for _, step in plan], wait_for)
+        tallies = iter(computed.arrays)
         scores = []
         for plan in plans:
             totals: dict[tuple[str, str], metrics.Totals] = defaultdict(metrics.Totals)
@@ -78,7 +82,7 @@ class Validation:
                     for row in rows.tolist():
                         totals[name, protocol].add("", metrics.MatchCounts(*row))
             scores.append({f"{name} {p}": _headline(p, total) for (name, p), total in totals.items()})
-        return scores
+        return scores, computed.futures
 
     def _steps(self, model: Model) -> Iterator[tuple[str, Step]]:
         version = key_of((spotter_of(model).identity(), trials.VERSION))

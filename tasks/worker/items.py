@@ -2,6 +2,7 @@
 
 import json
 import signal
+import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -71,6 +72,23 @@ class Item(NamedTuple):
         return self.sources[0].file
 
 
+# An item's key, and the item. One that only passes through the driver stays pickled.
+Todo = tuple[bytes, Item | bytes]
+
+
+class Bug(NamedTuple):
+    """An exception that no input should cause. Those of one `cause` have one type and come from one line."""
+
+    cause: str
+    traceback: str
+
+    @classmethod
+    def of(cls, error: Exception) -> "Bug":
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        cause = f"{type(error).__name__} in {frame.name}, line {frame.lineno} of {frame.filename}"
+        return cls(cause, "".join(traceback.format_exception(error)).rstrip())
+
+
 class ItemResult(NamedTuple):
     """`records` is their JSON. If there is an `error`, the last record holds it too.
 
@@ -81,6 +99,7 @@ class ItemResult(NamedTuple):
     error: str | None = None
     stats: StageCacheStats | None = None
     is_about_file: bool = False
+    bug: Bug | None = None
 
     @classmethod
     def failure(cls, cause: str, *, is_about_file: bool = False) -> "ItemResult":
@@ -92,13 +111,14 @@ def read_item(
 ) -> ItemResult:
     """`seconds` is the time allowed for each record: a page, or a frame."""
     cache = StageCache(caching) if caching else None
+    bugs: list[Bug] = []
     signal.alarm(seconds)
     try:
         with telling_outages_apart():
             content = None if method.streamed else _small_content(item.sources[0])
         records = []
         with stages.observed_by(cache) if cache else nullcontext():
-            for record in _records(spotter, method, item, content):
+            for record in _records(spotter, method, item, content, bugs.append):
                 records.append(record)
                 signal.alarm(seconds)
         with telling_outages_apart():
@@ -107,9 +127,8 @@ def read_item(
     except InputError as error:
         return ItemResult.failure(error.cause, is_about_file=True)
     cause = records[-1].get("error") if records else None
-    return ItemResult(
-        json.dumps(records, separators=(",", ":")).encode(), cause, cache.stats if cache else None
-    )
+    encoded = json.dumps(records, separators=(",", ":")).encode()
+    return ItemResult(encoded, cause, cache.stats if cache else None, bug=bugs[0] if bugs else None)
 
 
 def _small_content(source: HashedFile) -> bytes | None:
@@ -122,7 +141,9 @@ def _small_content(source: HashedFile) -> bytes | None:
     return content
 
 
-def _records(spotter: ImageReader, method: Method, item: Item, content: bytes | None) -> Iterator[Record]:
+def _records(
+    spotter: ImageReader, method: Method, item: Item, content: bytes | None, on_bug: Callable[[Bug], None]
+) -> Iterator[Record]:
     """The last has an `error`, if the input failed."""
     try:
         with telling_outages_apart():
@@ -136,4 +157,5 @@ def _records(spotter: ImageReader, method: Method, item: Item, content: bytes | 
     except TextspotError:
         raise
     except Exception as error:
+        on_bug(Bug.of(error))
         yield {"error": f"reading it failed ({' '.join(repr(error).split())[:200]})"}

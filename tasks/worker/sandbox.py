@@ -20,6 +20,9 @@ from textspot.errors import TextspotError
 from textspot.tasks.worker.environment import child_environment
 from textspot.threads import limit_threads
 
+# The child may also be killed for reasons of its own, such as another process's hunger for memory.
+ATTEMPTS = 3
+
 
 class Died(Exception):
     """The child ended during a call. `timed_out` says that its own alarm ended it."""
@@ -86,7 +89,7 @@ def _start() -> tuple[subprocess.Popen[bytes], Connection]:
 def _serve(connection: Connection) -> None:
     loaded = None
     while True:
-        request = connection.recv_bytes()
+        function, request = None, connection.recv_bytes()
         try:
             function, arguments = pickle.loads(request)
             if function is None:
@@ -97,7 +100,8 @@ def _serve(connection: Connection) -> None:
         except TextspotError as error:
             connection.send((False, error))
         except Exception as error:
-            connection.send((False, TextspotError(f"a worker cannot load the reader ({error!r})")))
+            what = "list or read its inputs" if function else "load the reader"
+            connection.send((False, TextspotError(f"a worker cannot {what} ({error!r})")))
         finally:
             signal.alarm(0)
 

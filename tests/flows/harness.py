@@ -129,3 +129,19 @@ class Job:
 def run(*command, code=0, **options):
     with Job(*command, **options) as job:
         return job.finish(code)
+
+
+def in_a_flow(body, name="train", **options):
+    """Run `body(run)` as a flow of its own. Gives what it returned, and the run's outcome."""
+    from prefect import flow
+
+    from textspot.flows.runtime import context
+    from textspot.flows.runtime.entry import FLOW_OPTIONS, with_services
+
+    # Prefect pickles the flow into every task, so what it needs comes as parameters.
+    @flow(name=name, **FLOW_OPTIONS)
+    def toy(body, store=None, workers=None, scheduler=None):
+        with context.start(store, workers, scheduler) as run:
+            return body(run), run.outcome
+
+    return with_services(toy)(body, **options)

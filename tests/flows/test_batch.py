@@ -17,6 +17,9 @@ from tests.flows.harness import records, texts, wait_until
 from textspot import Spotter, UsageError
 from textspot.cli import main
 from textspot.flows import batch
+from textspot.storage import compaction
+from textspot.storage.records import read_records
+from textspot.storage.store import Store
 
 pytestmark = pytest.mark.usefixtures("cluster")
 
@@ -201,8 +204,10 @@ def test_a_video_resumes_by_segment_and_its_tracks_are_joined(signs):
     assert counts(outcome) == (2, 0, 1)
     assert outcome.stages["samples"].computed == 3
 
-    shutil.rmtree(min(Path("store/samples").glob("*/*/")))
-    assert 0 < batch("inputs", "batch.jsonl", store="store").stages["samples"].computed < 3
+    store = Store("store")
+    group = store.groups("samples")[0]
+    compaction.rewrite(store, [group.path], without={min(read_records(group))})
+    assert batch("inputs", "batch.jsonl", store="store").stages["samples"].computed == 1
     assert records("batch.jsonl")[:3] == tracks
 
 

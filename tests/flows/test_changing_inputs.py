@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 
 from tests.flows import parts
-from tests.flows.harness import records, run, texts
+from tests.flows.harness import in_a_flow, records, run, texts
 from textspot import InputError
 from textspot.datasets import Sample
-from textspot.flows import batch, batch_flow
-from textspot.flows.runtime import context
+from textspot.flows import batch
+from textspot.flows.inference import hashes
 from textspot.flows.training import dag
 from textspot.io import files
 from textspot.storage.fingerprints import CHANGED, HashedFile, content_key
@@ -54,15 +54,9 @@ def unpacked(path, number):
     os.utime(parts.write_photo(Path(path), number), (10**9, 10**9))
 
 
-def after_hashing(monkeypatch, module, action):
-    hash_files = module.hash_files
-
-    def hash_and_act(*arguments):
-        hashed = hash_files(*arguments)
-        action()
-        return hashed
-
-    monkeypatch.setattr(module, "hash_files", hash_and_act)
+def after_hashing(monkeypatch, action):
+    count_hashes = hashes.count_hashes
+    monkeypatch.setattr(hashes, "count_hashes", lambda *arguments: (count_hashes(*arguments), action()))
 
 
 def test_renumbered_and_rewritten_files_of_one_size_and_time_keep_their_own_text():
@@ -84,7 +78,7 @@ def test_of_equal_files_only_those_that_go_or_change_fail(monkeypatch):
         Path("photos/a.bmp").unlink()
         unpacked("photos/d.bmp", 6)
 
-    after_hashing(monkeypatch, batch_flow, disturb)
+    after_hashing(monkeypatch, disturb)
     assert numbered().failures == {"photos/a.bmp": "no such file or folder", "photos/d.bmp": CHANGED}
     assert texts("out.jsonl") == [None, "5", "5", None]
 
@@ -102,7 +96,7 @@ def test_the_same_for_videos(monkeypatch):
         Path("films/c.mp4").unlink()
         Path("films/b.mp4").chmod(0o600)
 
-    after_hashing(monkeypatch, batch_flow, disturb)
+    after_hashing(monkeypatch, disturb)
     assert numbered("films").failures == {"films/a.mp4": CHANGED, "films/c.mp4": "no such file or folder"}
     assert [record["end"] for record in records("out.jsonl") if record["source"] == "films/b.mp4"] == [1.0]
 
@@ -112,9 +106,9 @@ def test_a_training_step_is_not_stored_if_its_sample_changed(monkeypatch):
     step = Step(
         "pixels", lambda sample: {"rgb": sample.pixels()}, {"sample": Sample("a", files.at("a.bmp"), ())}
     )
-    after_hashing(monkeypatch, dag, lambda: unpacked("a.bmp", 2))
-    with context.start("train", "store") as started, pytest.raises(InputError, match=CHANGED):
-        started.flow({}, lambda: dag.run_steps(started, [step]))
+    after_hashing(monkeypatch, lambda: unpacked("a.bmp", 2))
+    with pytest.raises(InputError, match=CHANGED):
+        in_a_flow(lambda run: dag.run_steps(run, [step]), store="store")
     assert not Store.open("store").groups("train-pixels")
 
 

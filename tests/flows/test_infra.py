@@ -6,12 +6,12 @@ import os
 import shutil
 import subprocess
 import sys
+from pkgutil import resolve_name
 
 import pytest
 import yaml
 
 from tests.flows.harness import ROOT, run
-from textspot import flows
 
 INFRA = ROOT / "infra"
 PASSWORDS = {"POSTGRES_PASSWORD": "a", "PREFECT_PASSWORD": "b", "S3_PASSWORD": "c"}
@@ -71,5 +71,6 @@ def test_prefect_deploys_the_flows_with_options_that_they_take(reporting_to, pre
     for deployment in deployments:
         assert deployment["pull_steps"] == [] and deployment["schedules"]
         assert deployment["global_concurrency_limit"]["limit"] == 1
-        parameters = deployment["parameters"]
-        inspect.signature(getattr(flows, parameters["command"])).bind(**parameters["options"])
+        flow = resolve_name(deployment["entrypoint"])
+        inspect.signature(flow.fn).bind(**deployment["parameters"])
+        assert {"store", "scheduler"} <= deployment["parameter_openapi_schema"]["properties"].keys()

@@ -196,5 +196,5 @@ def test_an_output_never_replaces_an_input_in_a_bucket(stub):
     stub.objects = {"p/a.png": png(20)}
     for source in ("s3://bucket/p", "s3://bucket/p/a.png"):
         with pytest.raises(UsageError, match=r"could replace the input a\.png"):
-            batch(source, "s3://bucket/p/a.png", format="jsonl")
+            batch(source, "s3://bucket/p/a.png", format="jsonl", workers=1)
     assert stub.objects == {"p/a.png": png(20)}

@@ -25,12 +25,13 @@ from textspot.datasets import Dataset, Label, Sample, degrade
 from textspot.datasets.synthetic.fonts import BUNDLED, find_fonts
 from textspot.evaluation import trials
 from textspot.flows.plans.request import Request
-from textspot.flows.training.dag import replace_steps, step_hasher, upstream_first
+from textspot.flows.training.dag import step_hasher, upstream_first
 from textspot.io import files
 from textspot.parts import DETECTORS, READERS
 from textspot.plates import LOCATORS, PlateSpotter
 from textspot.scene import as_polygon
 from textspot.storage.keys import Hasher, key_of
+from textspot.tasks.step import Step, substitute
 from textspot.tasks.video import CUTTING, SAMPLING
 from textspot.tasks.worker.items import Method
 
@@ -208,7 +209,7 @@ def _training(part):
 
     @cache
     def computed(step):
-        arguments = replace_steps(dict(step.arguments), computed)
+        arguments = substitute(dict(step.arguments), Step, computed)
         if "count" in arguments:
             arguments["count"] = min(arguments["count"], _MOST_RENDERED)
         return step.function(**arguments)

@@ -11,10 +11,9 @@ from tests.flows.harness import records, texts
 from textspot import video
 from textspot.flows import batch
 from textspot.storage import inventory, pruning
-from textspot.storage.index import key_list
 from textspot.storage.keys import key_of_bytes
+from textspot.storage.records import read_records
 from textspot.storage.store import Store
-from textspot.tasks.inference import stored_records
 from textspot.tasks.stage_cache.groups import read_rows
 
 GROUPS = {
@@ -57,14 +56,14 @@ def test_every_array_passes_its_checksum_and_opens_in_xarray(store, stage):
 
 def test_its_results_are_the_records_that_it_wrote(store):
     (group,) = store.groups("results")
-    stored = dict(zip(key_list(group["key"]), stored_records(group), strict=True))
+    stored = read_records(group)
     for record in records("results.jsonl")[:2]:
         (found,) = json.loads(stored[key_of_bytes(Path(record["source"]).read_bytes())])
         assert found | {"source": record["source"]} == record
 
 
 def test_its_samples_join_into_the_track_that_it_wrote(store):
-    (samples,) = stored_records(store.groups("samples")[0])
+    (samples,) = read_records(store.groups("samples")[0]).values()
     (track,), written = video.join("clip.mp4", json.loads(samples)), records("results.jsonl")[-1]
     assert {name: track[name] for name in written} == written
 

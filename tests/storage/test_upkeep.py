@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from tests.flows import parts
+from tests.flows.harness import in_a_flow
 from textspot.cli import main
 from textspot.flows import batch
-from textspot.flows.runtime import context
 from textspot.storage.inventory import status
 from textspot.storage.pruning import prune
 from textspot.storage.store import Store
@@ -73,11 +73,13 @@ def test_prune_spares_what_a_running_flow_needs():
     unfinished = Path("store/results/recipe", needed.path.rpartition("/")[2])
     shutil.copytree(Path("store", needed.path), unfinished)
     (unfinished / "zarr.json").unlink()
-    with context.start("train", "store") as run:
+
+    def prune_meanwhile(run):
         run.uses(["train-phase/needed"])
         assert prune("store", older_than=0).spared == 1
         assert [group.path for group in store.groups("train-phase")] == [needed.path]
-        run.flow({}, lambda: None)
+
+    in_a_flow(prune_meanwhile, store="store")
     assert not unfinished.exists() and not Path("store", idle.path).parent.exists()
     assert main(["prune", "--store", "store", "--older-than", "0"]) == 0
     assert store.groups("train-phase") == []

@@ -39,6 +39,7 @@ _IMAGE_START = re.compile(
 )
 _START_BYTES = 16
 _REQUESTS_AT_ONCE = 16
+_FILES_AT_ONCE = 1000
 _MOST_KINDS = 8
 _WILDCARD = re.compile(r"[*?[]")
 
@@ -70,6 +71,9 @@ class PassedOver:
 
     def add_hidden(self, location: str) -> None:
         self._kinds[location] = "hidden"
+
+    def update(self, other: "PassedOver") -> None:
+        self._kinds |= other._kinds
 
     def counts(self) -> dict[str, int]:
         """By extension, commonest first."""
@@ -140,28 +144,43 @@ def expand(
     inputs: list[Input] = []
     passed_over = PassedOver() if passed_over is None else passed_over
     for argument in (os.fspath(argument) for argument in arguments):
-        try:
-            found = (pipes and _drained(argument)) or list(_expand(argument, videos, passed_over))
-        except InputError as error:
-            place = argument if error.source == files.at(argument).location else error.source
-            raise UsageError(f"{place}: {error.cause}") from error
+        if argument == "-":
+            found = [Input("-", Piped(sys.stdin.buffer.read()))]
+        else:
+            paths = listed_paths(argument[1:]) if lists_in([argument]) else [argument]
+            found = (pipes and _drained(argument)) or [
+                each for path in paths for each in inputs_at(path, videos, passed_over)
+            ]
         if not found and not may_be_empty:
-            rest = f" ({passed_over})" if passed_over else ""
-            raise UsageError(f"{argument}: there are no images {'or videos ' * videos}there{rest}")
+            raise nothing_at(argument, videos, passed_over)
         inputs += found
     return inputs
 
 
-def _expand(argument: str, videos: bool, passed_over: PassedOver) -> Iterator[Input]:
-    if argument == "-":
-        yield Input("-", Piped(sys.stdin.buffer.read()))
-    elif lists_in([argument]):
-        for line in lists.read_lines(argument[1:], comments=False):
-            path = line if os.path.lexists(line) else line.strip('"')
-            if os.path.lexists(path) or not path.startswith("#"):
-                yield from _expand_path(path, videos, passed_over)
-    else:
-        yield from _expand_path(argument, videos, passed_over)
+def listed_paths(listing: str) -> Iterator[str]:
+    """The paths in an `@list` file. Quotes and `#` are part of a name only if such a file exists."""
+    for line in lists.read_lines(listing, comments=False):
+        path = line if '"' not in line or os.path.lexists(line) else line.strip('"')
+        if not path.startswith("#") or os.path.lexists(path):
+            yield path
+
+
+def inputs_at(path: str, videos: bool, passed_over: PassedOver) -> Iterator[Input]:
+    """What one path, glob or URL stands for, as it is found."""
+    try:
+        yield from _expand_path(path, videos, passed_over)
+    except InputError as error:
+        place = path if error.source == files.at(path).location else error.source
+        raise UsageError(f"{place}: {error.cause}") from error
+
+
+def is_pattern(path: str) -> bool:
+    return bool(_WILDCARD.search(path))
+
+
+def nothing_at(argument: str, videos: bool, passed_over: PassedOver) -> UsageError:
+    rest = f" ({passed_over})" if passed_over else ""
+    return UsageError(f"{argument}: there are no images {'or videos ' * videos}there{rest}")
 
 
 def _expand_path(path: str, videos: bool, passed_over: PassedOver) -> Iterator[Input]:
@@ -169,7 +188,7 @@ def _expand_path(path: str, videos: bool, passed_over: PassedOver) -> Iterator[I
         raise UsageError(f"{path!r} is not a path")
     if "://" in path and not files.is_remote(path):
         raise UsageError(f"{path}: only local paths and s3:// can be read; download it first")
-    if files.is_remote(path) or os.path.lexists(path) or not _WILDCARD.search(path):
+    if files.is_remote(path) or os.path.lexists(path) or not is_pattern(path):
         yield from _walk(path, videos, passed_over)
         return
     matches = glob.glob(path, recursive=True)  # noqa: PTH207 (Path.glob takes no absolute pattern)
@@ -194,6 +213,9 @@ def _walk(path: str, videos: bool, passed_over: PassedOver) -> Iterator[Input]:
         else:
             joined = name if path == "." else posixpath.join(path, name)
             found.append(Input(file.location if isinstance(file, files.RemoteFile) else joined, file))
+        if len(found) == _FILES_AT_ONCE:
+            yield from _wanted(found, videos, passed_over)
+            found = []
     yield from _wanted(found, videos, passed_over)
 
 

@@ -82,6 +82,9 @@ class Bucket:
                 self._call("abort_multipart_upload", **upload)
             raise
 
+    def copy(self, source: str, key: str) -> None:
+        self._call("copy_object", Key=key, CopySource={"Bucket": self.name, "Key": source})
+
     def delete(self, key: str) -> None:
         self._call("delete_object", Key=key)
 

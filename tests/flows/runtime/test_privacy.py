@@ -99,7 +99,7 @@ def test_the_printed_link_signs_a_browser_in(running, tmp_path):
     flags += ["--no-sandbox"] * (os.geteuid() == 0)
     flags += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", f"--user-data-dir={tmp_path}"]
     command = ["chromium", *flags, "--virtual-time-budget=10000", "--dump-dom"]
-    link = running.prefect.replace("#", "/runs#")
+    link = running.prefect
     page = subprocess.run([*command, link], capture_output=True, text=True, timeout=200).stdout
     assert ">batch<" in page and 'type="password"' not in page
 
@@ -162,6 +162,6 @@ def test_forked_children_find_the_proxies_in_their_environment(monkeypatch, syst
         monkeypatch.delenv(name)
     monkeypatch.setattr(services, "getproxies", lambda: system)
     program = "import urllib.request as r; print(r.getproxies_environment())"
-    environment = services._environment(Server("http://head.invalid:4200/api"))
+    environment = services._environment(Server("http://head.invalid:4200/api", "http://head.invalid:4200"))
     found = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
     assert ast.literal_eval(found) == system | {"no": "127.0.0.1"}

@@ -2,12 +2,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.flows.harness import wait_until
+from tests.flows.harness import in_a_flow, wait_until
 from tests.flows.parts import logged
 from tests.flows.training import toy_steps
 from textspot import InputError
 from textspot.datasets import Sample
-from textspot.flows.runtime import context
 from textspot.flows.training.dag import run_steps
 from textspot.io import files
 from textspot.tasks.step import Step
@@ -18,9 +17,7 @@ def compute(cluster, tmp_path):
     """Gives a step's arrays, and how many steps of each stage ran."""
 
     def compute(goal):
-        arrays = []
-        with context.start("train", tmp_path / "store") as run:
-            outcome = run.flow({}, lambda: arrays.extend(run_steps(run, [goal])))
+        (arrays, _), outcome = in_a_flow(lambda run: run_steps(run, [goal]), store=tmp_path / "store")
         return arrays[0], {stage: each.computed for stage, each in outcome.stages.items() if each.computed}
 
     return compute
@@ -38,7 +35,7 @@ def test_a_new_setting_reuses_the_steps_before_it(compute, prefect_api):
     (run,) = prefect_api("/flow_runs/filter", flow_runs=started, sort="START_TIME_DESC", limit=1)
     query = {"flow_runs": {"id": {"any_": [run["id"]]}}, "task_runs": {"name": {"like_": "total"}}}
     (last,) = wait_until(lambda: prefect_api("/task_runs/filter", **query))
-    assert len(last["task_inputs"]["call"]) == 2
+    assert len(last["task_inputs"]["inputs"]) == 2
 
     assert compute(plan(1)) == ({"total": 27}, {})
     assert compute(plan(2)) == ({"total": 105}, {"total": 1})

@@ -1,0 +1,34 @@
+"""Finding what a flow's arguments stand for."""
+
+from collections.abc import Sequence
+
+from prefect import task
+
+from textspot.datasets import Dataset, open_dataset
+from textspot.errors import TextspotError
+from textspot.io.files import Location
+from textspot.io.inputs import Input
+from textspot.storage.store import Store
+from textspot.tasks.worker import model_plugin
+from textspot.tasks.worker.options import ON_DRIVER, ON_WORKER, prepare_worker
+from textspot.tasks.worker.pages import Listing, list_paths
+from textspot.tasks.worker.sandbox import ATTEMPTS, Died
+
+
+@task(**ON_WORKER)
+def list_inputs(store: Store, paths: Sequence[str | Input], folder: str, may_be_empty: bool) -> Listing:
+    """It runs in the sandbox, which can change to the driver's `folder` without moving other tasks."""
+    prepare_worker(store)
+    with model_plugin.borrowed_sandbox() as sandbox:
+        for _ in range(ATTEMPTS):
+            try:
+                return sandbox.call(list_paths, paths, folder, may_be_empty)
+            except Died as death:
+                cause = str(death)
+    raise TextspotError(f"listing the inputs crashed the worker ({cause})")
+
+
+@task(**ON_DRIVER)
+def open_datasets(locations: Sequence[Location], only: Location | Sequence[Location] = ()) -> list[Dataset]:
+    """It runs on the driver, which needs every label."""
+    return [open_dataset(location, only=only) for location in locations]
