@@ -10,15 +10,21 @@ if TYPE_CHECKING:
     from textspot.flows.demo_flow import demo as demo
     from textspot.flows.evaluate_flow import evaluate as evaluate
     from textspot.flows.train_flow import train as train
+    from textspot.tasks.stage_cache.views import open_kept as open_kept
+    from textspot.tasks.stage_cache.views import open_stage as open_stage
 
 # The flows that can run on a schedule.
 FlowName = Literal["batch", "train", "evaluate"]
 
-__all__ = [*get_args(FlowName), "demo"]
+_HOMES = {
+    **{name: f"textspot.flows.{name}_flow" for name in (*get_args(FlowName), "demo")},
+    **dict.fromkeys(("open_kept", "open_stage"), "textspot.tasks.stage_cache.views"),
+}
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use: workers import the training plans and have no need of the flows.
-    if name in __all__:
-        return getattr(import_module(f"textspot.flows.{name}_flow"), name)
+    if name in _HOMES:
+        return getattr(import_module(_HOMES[name]), name)
     raise AttributeError(f"module 'textspot.flows' has no attribute {name!r}")

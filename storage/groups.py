@@ -66,6 +66,10 @@ class Group(Mapping[str, np.ndarray]):
                 files[chunk] = Buffer.from_bytes(self._get(f"{name}/{chunk}"))
             return np.asarray(array[...], array.dtype)
 
+    def dtype(self, name: str) -> np.dtype:
+        with self._noticing_damage():
+            return self._open(name, {})[0].dtype
+
     def check_complete(self, listed: Container[str]) -> None:
         """Raise `DamagedGroup` unless every chunk is `listed`, by its path within the group."""
         with self._noticing_damage():

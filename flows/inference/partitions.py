@@ -141,9 +141,8 @@ class PartitionReader:
         self, partition: Partition, pages: list[bytes], wait_for: list[TaskFuture], is_share: bool
     ) -> None:
         self._being_hashed += len(pages)
-        future = hash_inputs.submit(
-            self._run.store, pages, self._index, self._out, is_share, wait_for=wait_for
-        )
+        arguments = self._run.store, pages, self._index, self._out, is_share
+        future = hash_inputs.submit(*arguments, wait_for=wait_for)  # type: ignore[call-overload]
         self._run.cluster.watch(future, partial(self._sort_out, partition, len(pages)))
 
     def _sort_out(self, partition: Partition, pages: int, future: TaskFuture) -> None:

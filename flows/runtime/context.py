@@ -149,9 +149,8 @@ class RunContext:
     def compact(self, wait_for: Sequence[Upstream] = ()) -> None:
         """Merge the small groups that this run and earlier ones wrote. A failure loses nothing."""
         seconds = max(_COMPACTION_SECONDS, _COMPACTION_SHARE * (time.time() - self._note.started))
-        self.cluster.watch(
-            compact_store.submit(self.store, sorted(self.grown), self.id, seconds, wait_for=wait_for)
-        )
+        arguments = self.store, sorted(self.grown), self.id, seconds
+        self.cluster.watch(compact_store.submit(*arguments, wait_for=wait_for))  # type: ignore[call-overload]
         try:
             self.cluster.collect_all()
         except TextspotError as error:

@@ -45,7 +45,9 @@ class _Settings(SettingsContext):
 def reporting_to(server: Server) -> SettingsContext:
     """A context in which flows and their tasks report to this server."""
     current = get_settings_context()
-    updates = {getattr(prefect.settings, name): value for name, value in server.environment.items()}
+    updates: dict[Any, Any] = {
+        getattr(prefect.settings, name): value for name, value in server.environment.items()
+    }
     # The driver has checked the server, and a task must not fail for want of it.
     updates[prefect.settings.PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED] = False
     return _Settings(profile=current.profile, settings=current.settings.copy_with_update(updates))
@@ -95,7 +97,7 @@ class ProgressArtifacts:
     """A progress bar for each stage, on the run's page."""
 
     def __init__(self) -> None:
-        self._shown: dict[str, tuple[UUID, tuple[int, int]]] = {}
+        self._shown: dict[str, tuple[Any, tuple[int, int]]] = {}
 
     def __bool__(self) -> bool:
         return bool(self._shown)
@@ -103,6 +105,7 @@ class ProgressArtifacts:
     def show(self, stages: Mapping[str, tuple[int, int]]) -> None:
         for stage, (done, total) in stages.items():
             percent, text = 100 * min(done / max(total, 1), 1), f"{stage}: {done:,} of {total:,}"
+            identifier: Any
             identifier, before = self._shown.get(stage, (None, None))
             if identifier is None:
                 identifier = create_progress_artifact(percent, description=text, _sync=True)  # type: ignore[call-arg]
@@ -113,7 +116,7 @@ class ProgressArtifacts:
 
 def give_up_on_server() -> None:
     """Drop this process's waiting logs and events, each of which Prefect would otherwise retry at exit."""
-    for service in list(EventsWorker._instances.values()):
+    for service in list(EventsWorker._instances.values()):  # type: ignore[misc]
         with suppress(queue.Empty):
             while True:
                 service._queue.get_nowait()

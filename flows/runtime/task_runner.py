@@ -45,7 +45,7 @@ class TaskFuture(PrefectDaskFuture[Any]):
 Upstream = TaskFuture | State[Any]
 
 
-class _Opaque(opaque[Any]):
+class _Opaque(opaque):
     """Prefect's own gains a tuple around its value each time that it is pickled."""
 
     def __getnewargs__(self) -> tuple[Any]:

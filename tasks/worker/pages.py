@@ -13,7 +13,7 @@ from textspot.io.inputs import Input, PassedOver, inputs_at, nothing_at
 
 _INPUTS_PER_PAGE = 256
 # A video has far more records than an image.
-_VIDEO_WEIGHT = 128
+_VIDEO_WEIGHT = 64
 
 
 def pack(value: object) -> bytes:

@@ -68,11 +68,14 @@ class Job:
         return self
 
     def __exit__(self, *_):
+        self.kill()
+        self._output.cleanup()
+
+    def kill(self):
         for process in self.family():
             with suppress(psutil.Error):
                 process.kill()
         self.process.wait()
-        self._output.cleanup()
 
     @property
     def stdout(self):

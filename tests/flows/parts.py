@@ -55,6 +55,11 @@ class LoggingDetector:
         return [LocatedWord(np.array([[1, 1], [20, 1], [20, 12], [1, 12]], float))]
 
 
+class BrokenDetector(LoggingDetector):
+    def detect(self, image):
+        return {"words": super().detect(image)}["boxes"]
+
+
 class NumberReader:
     version = 1
 

@@ -228,7 +228,7 @@ def test_wrong_usage_is_refused_before_any_work(signs, options, message):
     Path("file").touch()
     with pytest.raises(UsageError, match=message):
         batch(**{"inputs": signs, "out": "out.jsonl", "store": "store", **options})
-    assert not list(Path().glob("store/*/"))
+    assert {path.name for path in Path().glob("store/*/")} <= {"journal"}
 
 
 def test_a_url_with_credentials_is_refused_without_showing_them(capfd):

@@ -10,7 +10,10 @@ from textspot.storage.store import Store
 
 
 def test_a_schedule_fires_twice_and_the_second_run_reuses_the_first(signs, tmp_path):
-    command = ["serve", "batch", signs, "--out", "out.jsonl", "--store", "store", "--workers", 1, "--json"]
+    (tmp_path / "s").symlink_to(signs)
+    # More than Prefect takes as a run's parameters.
+    named = [f"s/{'./' * 250}{sign.name}" for sign in signs.iterdir()] * 400
+    command = ["serve", "batch", *named, "--out", "out.jsonl", "--store", "store", "--workers", 1, "--json"]
     with Job(*TEXTSPOT, *command, "--interval", "3s", cwd=tmp_path) as job:
         job.until(lambda: job.stdout.count("\n") >= 2)
         job.interrupt()
@@ -18,8 +21,8 @@ def test_a_schedule_fires_twice_and_the_second_run_reuses_the_first(signs, tmp_p
         wait_until(lambda: not job.family(), 30)
         first, second, *_ = map(json.loads, job.stdout.splitlines())
         assert "Traceback" not in job.stderr
-    assert (first["computed"], second["computed"], second["reused"]) == (3, 0, 3)
-    assert len(records(tmp_path / "out.jsonl")) == 3
+    assert (first["computed"], second["computed"], second["reused"]) == (1200, 0, 1200)
+    assert len(records(tmp_path / "out.jsonl")) == 1200
     # Each run takes longer than the interval.
     notes = Journal(Store(tmp_path / "store")).runs()
     assert all(before.seen < after.started for before, after in pairwise(notes))

@@ -120,3 +120,39 @@ def test_a_server_that_does_not_answer_is_named(signs, tmp_path):
     with Job(*TEXTSPOT, "batch", signs, "--out", tmp_path / "out.jsonl", env={"PREFECT_API_URL": url}) as job:
         job.finish(2)
         assert job.stderr == f"textspot: {url}: no Prefect server answers at PREFECT_API_URL\n"
+
+
+@pytest.mark.needs("weed")
+def test_a_data_set_in_a_bucket_is_whole_or_unreadable(s3, reporting_to, tmp_path, monkeypatch):
+    import pandas
+    from pyarrow import ArrowInvalid, fs
+
+    from textspot.storage.destinations import destination_at
+    from textspot.storage.objects import Objects, StoreError
+
+    for name, value in s3.env.items():
+        monkeypatch.setenv(name, value)
+    s3.wait()
+    out, log = f"s3://{BUCKET}/table/", tmp_path / "log"
+    keys = {"access_key": "tester", "secret_key": s3.secret, "region": "us-east-1"}
+    bucket = fs.S3FileSystem(endpoint_override=s3.env["AWS_ENDPOINT_URL"], **keys)
+
+    def read():
+        return list(pandas.read_parquet(f"{BUCKET}/table", filesystem=bucket).text)
+
+    def write(photos):
+        batch(photos, out, format="parquet", store=tmp_path / "store", workers=1, **parts.options(log))
+
+    write(parts.write_photos(tmp_path / "photos", range(300)))
+    assert read() == list(map(str, range(300)))
+    destination = destination_at(out, "parquet")
+    with destination.drafting("stopped", ()) as draft:
+        draft.add(0, s3.read("table/part-000001.parquet"))
+        assert len(read()) == 300
+        with pytest.raises(StoreError):
+            destination.publish(draft, [b"", b""])
+    with pytest.raises(ArrowInvalid):
+        read()
+    write(tmp_path / "photos/00007.png")
+    assert read() == ["7"]
+    assert [entry.path for entry in Objects(out).entries()] == ["part-000000.parquet"]
