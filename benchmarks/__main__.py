@@ -26,6 +26,8 @@ SECTIONS = {
     "video": "video {scratch}",
     "scoring": "scoring",
     "flows": "flow_scaling {scratch}",
+    "limits": "flow_limits {scratch}",
+    "libraries": "flow_libraries {scratch}",
     "kills": "flow_kills {scratch}",
     "accuracy": "accuracy {data} --store {scratch}",
     "image-kinds": "image_kinds {data}/icdar2013/test",

@@ -78,11 +78,11 @@ def measure(*arguments, store, workers=2, fresh=True):
         for tick in itertools.count():
             with suppress(psutil.Error, OSError):
                 cpu_seconds = sum(driver.cpu_times()[:2])
-                peaks["driver"] = max(peaks["driver"], _peak(driver))
+                peaks["driver"] = max(peaks["driver"], peak_megabytes(driver))
                 if tick % 10 == 0:
                     families = [(worker, *worker.children()) for worker in job.workers()]
                 for family in families:
-                    peaks["worker"] = max(peaks["worker"], sum(map(_peak, family)))
+                    peaks["worker"] = max(peaks["worker"], sum(map(peak_megabytes, family)))
             with suppress(subprocess.TimeoutExpired):
                 job.process.wait(0.2)
                 break
@@ -90,6 +90,6 @@ def measure(*arguments, store, workers=2, fresh=True):
         return Measured(job.finish(), seconds, cpu_seconds, peaks["driver"], peaks["worker"])
 
 
-def _peak(process):
+def peak_megabytes(process):
     found = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())
     return int(found[1]) / 1024 if found else 0.0

@@ -1,6 +1,6 @@
 """How the flows scale with inputs and workers, and what they cost over bare reading. Linux, two idle cores.
 
-python -m benchmarks.flow_scaling WORK_FOLDER [batch tasks evaluate train overhead start-up] [--shrink 10]
+python -m benchmarks.flow_scaling WORK_FOLDER [batch evaluate train overhead start-up] [--shrink 10]
 """
 
 import argparse
@@ -11,8 +11,6 @@ import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
-
-import psutil
 
 from benchmarks.flow_runs import distinct_copies, measure, scenes
 from tests.flows.harness import TEXTSPOT, Job
@@ -58,34 +56,6 @@ def train(work, shrink):
     options = "--quick", "--force", "--out", work / "model"
     print(f"train, no data, two workers: {measure('train', *options, store=work / 'store')}")
     compare("train", lambda dataset: ["train", dataset, *options], inputs, work, min(inputs))
-
-
-def tasks(work, shrink):
-    """Empty tasks. On a cluster the driver, the scheduler and the server each have a core of their own."""
-    from textspot.flows.runtime import context
-    from textspot.flows.runtime.cluster import Call
-
-    def run_empty(count):
-        for _ in run.cluster.map(Call("empty", int, ()) for _ in range(count)):
-            pass
-
-    def body():
-        run_empty(20)
-        (supervisor,) = psutil.Process().children()
-        server, scheduler, worker, _ = sorted(supervisor.children(), key=lambda child: child.pid)
-        processes = {"driver": psutil.Process(), "scheduler": scheduler, "server": server, "worker": worker}
-        before = {name: sum(process.cpu_times()[:2]) for name, process in processes.items()}
-        started, count = time.perf_counter(), 1000 // shrink
-        run_empty(count)
-        print(f"{count / (time.perf_counter() - started):.0f} empty tasks a second, all on this machine")
-        time.sleep(5)  # the server records them a little later
-        for name, process in processes.items():
-            share = count / 2 if name == "worker" else count
-            spent = sum(process.cpu_times()[:2]) - before[name]
-            print(f"  {name}: {1000 * spent / share:.1f} ms of CPU a task")
-
-    with context.start("tasks", work / "store", workers=2) as run:
-        run.flow({}, body)
 
 
 def overhead(work, shrink):
@@ -135,9 +105,7 @@ def _photos(work, count):
 
 
 if __name__ == "__main__":
-    parts = {
-        part.__name__.replace("_", "-"): part for part in (batch, tasks, evaluate, train, overhead, start_up)
-    }
+    parts = {part.__name__.replace("_", "-"): part for part in (batch, evaluate, train, overhead, start_up)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
     parser.add_argument("parts", nargs="*")

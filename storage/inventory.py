@@ -52,7 +52,7 @@ def extents(store: Store, under: str = "") -> dict[str, dict[str, Extent]]:
         if len(parts) > 3 and GROUP_NAME.fullmatch(parts[2]):
             extent = found["/".join(parts[:2])]["/".join(parts[:3])]
             extent.size += entry.size
-            extent.key_bytes += entry.size if parts[3] == "key" else 0
+            extent.key_bytes += entry.size if parts[3:5] == ["key", "c"] else 0
             extent.written = max(extent.written, entry.modified.timestamp())
             extent.is_whole |= parts[3] == METADATA
             if entry.size:

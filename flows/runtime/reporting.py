@@ -23,6 +23,7 @@ from prefect.exceptions import ObjectNotFound, PrefectHTTPStatusError
 from prefect.logging.handlers import APILogWorker
 from prefect.runtime import flow_run
 from prefect.states import Crashed, State
+from prefect.utilities.annotations import opaque
 
 from textspot.errors import TextspotError
 from textspot.flows.runtime.access import Server, without_credentials
@@ -59,6 +60,8 @@ def flow_run_id() -> str:
 
 def shown(value: Any) -> Any:
     """Options as plain data of bounded size."""
+    if isinstance(value, opaque):
+        return shown(value.unwrap())
     if isinstance(value, Mapping):
         return {name: shown(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
@@ -150,7 +153,7 @@ def quiet_libraries() -> Iterator[None]:
     consoles = [handler for handler in handlers if isinstance(handler, logging.StreamHandler)]
 
     def is_not_theirs(record: logging.LogRecord) -> bool:
-        return not record.name.startswith(("prefect", "distributed"))
+        return not record.name.startswith(("prefect", "distributed", "EventsWorker", "APILogWorker"))
 
     for console in consoles:
         console.addFilter(is_not_theirs)

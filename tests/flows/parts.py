@@ -51,7 +51,8 @@ class LoggingDetector:
             sum(range(10**14))  # holds the GIL, as a stuck decoder may
         if number == RAISES:
             raise ZeroDivisionError("a bug")
-        time.sleep(self.seconds)
+        if self.seconds:
+            time.sleep(self.seconds)
         return [LocatedWord(np.array([[1, 1], [20, 1], [20, 12], [1, 12]], float))]
 
 

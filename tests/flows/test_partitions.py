@@ -63,7 +63,7 @@ def test_a_data_set_is_replaced_whole_or_not_at_all_and_no_other_folder_is():
     assert list(pandas.read_parquet("table.parquet").text) == ["7"]
     assert not list(Path().glob(".table*"))
     with pytest.raises(UsageError, match=r"photos/: it would be replaced, and holds 00000\.png"):
-        numbered(out="photos/", format="parquet")
+        numbered("photos/00007.png", out="photos/", format="parquet")
 
 
 def test_long_lists_and_large_files_are_shared_out_and_stay_in_order(monkeypatch):

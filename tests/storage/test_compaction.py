@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from textspot.storage import compaction, hashes
 from textspot.storage.index import KeyIndex, key_array, read_prefix
 from textspot.storage.journal import RUNS_KEPT, Journal, RunNote
+from textspot.storage.keys import key_of_bytes
 from textspot.storage.objects import Objects
 from textspot.storage.records import RecordIndex, read_records, write_records
 from textspot.storage.store import Store
@@ -24,7 +25,9 @@ def store(tmp_path):
 
 def fill(store, numbers, **attributes):
     for number in numbers:
-        write_records(store, PREFIX, {bytes([number]) * 16: b"[%d]" % number}, {"kept": {}, **attributes})
+        write_records(
+            store, PREFIX, {key_of_bytes(bytes([number])): b"[%d]" % number}, {"kept": {}, **attributes}
+        )
 
 
 def held(store):
@@ -50,7 +53,7 @@ def test_many_runs_leave_few_groups_and_every_record(store, monkeypatch):
     for number in range(50):
         fill(store, [number], question="q")
         compact(store)
-    assert held(store) == {bytes([number]) * 16: b"[%d]" % number for number in range(50)}
+    assert held(store) == {key_of_bytes(bytes([number])): b"[%d]" % number for number in range(50)}
     assert 2 < len(store.groups(PREFIX)) < 9
     assert {group.attributes["question"] for group in store.groups(PREFIX)} == {"q"}
 
@@ -105,7 +108,7 @@ def test_what_another_run_uses_or_is_damaged_or_has_kept_stages_is_left(store):
     compact(store, other.name)
     assert len(store.groups(PREFIX)) == 3
     index = RecordIndex(store, PREFIX, lambda group: True, (noticed := []).append)
-    found = index.find([bytes([number]) * 16 for number in range(5)])
+    found = index.find([key_of_bytes(bytes([number])) for number in range(5)])
     assert noticed == [damaged] and np.equal(found, None).tolist() == [True, False, False, False, False]
 
 

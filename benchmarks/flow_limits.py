@@ -1,0 +1,263 @@
+"""`batch` at its limits: a million inputs, many workers, years of runs, and a worker that is cut off. Linux.
+
+python -m benchmarks.flow_limits WORK_FOLDER [million driver busy nightly cut-off] [--shrink 10]
+"""
+
+import argparse
+import io
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tarfile
+import time
+from collections import defaultdict
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import psutil
+from pyarrow import parquet
+
+from benchmarks import processes, trivial_reader
+from benchmarks.flow_runs import peak_megabytes
+from tests.flows import parts
+from tests.flows.harness import ROOT, Job, texts, wait_until
+from tests.release.conftest import COMMIT
+
+PHOTO_SECONDS = 0.05
+_NUMBERS, _PER_FOLDER = 60_000, 10_000
+
+
+def tiny(work, count):
+    """Folders with `count` distinct images in all, made once. Each has a colour of its own."""
+    folders = [work / f"tiny/{number:03}" for number in range(-(-count // _PER_FOLDER))]
+    for start, folder in zip(range(0, count, _PER_FOLDER), folders, strict=True):
+        if not folder.exists():
+            (draft := work / "draft").mkdir(parents=True, exist_ok=True)
+            for number in range(start, start + _PER_FOLDER):
+                write_tiny(draft, number)
+            folder.parent.mkdir(exist_ok=True)
+            draft.rename(folder)
+    return folders
+
+
+def _colour(number):
+    return bytes([*divmod(number % _NUMBERS, 256), number // _NUMBERS])
+
+
+def write_tiny(folder, number):
+    pixels = _colour(number) * 24 * 16
+    (path := folder / f"{number:07}.ppm").write_bytes(b"P6 24 16 255\n" + pixels)
+    return path
+
+
+class Watched:
+    """A run of `batch` with a trivial reader, and the CPU time and the driver's memory that it takes."""
+
+    def __init__(self, inputs, out, store, *, workers=2, seconds=0.0, until=None, **options):
+        places = "--out", out, "--store", store, "--workers", workers, "--json"
+        self.cpu, self.megabytes, spent = defaultdict(float), 0.0, {}
+        started = time.perf_counter()
+        with Job(
+            sys.executable, "-P", trivial_reader.__file__, seconds, "batch", *inputs, *places, **options
+        ) as job:
+            driver = psutil.Process(job.process.pid)
+            while job.running and not (until and until()):
+                with suppress(psutil.Error, OSError):
+                    self.megabytes = max(self.megabytes, peak_megabytes(driver))
+                    spent |= {(role, each.pid): sum(each.cpu_times()[:2]) for role, each in _roles(driver)}
+                    _sleep_while_alive(driver, 2)
+                    # A process keeps its times until it is waited for.
+                    spent["driver", driver.pid] = sum(driver.cpu_times()[:2])
+            self.seconds = time.perf_counter() - started
+            self.outcome = None if job.running else job.finish()
+        for (role, _), cpu_seconds in spent.items():
+            self.cpu[role] += cpu_seconds
+
+    def __str__(self):
+        counts = (
+            "killed" if not self.outcome else "{computed} computed, {reused} reused".format(**self.outcome)
+        )
+        cpu = ", ".join(f"{role} {seconds:.1f}" for role, seconds in self.cpu.items())
+        return f"{counts} in {self.seconds:.0f} s; driver {self.megabytes:.0f} MB; seconds of CPU: {cpu}"
+
+
+def _sleep_while_alive(process, seconds):
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline and process.status() != psutil.STATUS_ZOMBIE:
+        time.sleep(0.1)
+
+
+def _roles(driver):
+    for supervisor in driver.children():
+        for number, child in enumerate(sorted(supervisor.children(), key=lambda child: child.create_time())):
+            yield ("server", "scheduler", "workers")[min(number, 2)], child
+            yield from (("sandboxes", sandbox) for sandbox in child.children())
+
+
+def million(work, shrink):
+    inputs, store, out = tiny(work, count := 10**6 // shrink), _empty(work / "store"), work / "table.parquet"
+    shutil.rmtree(out, ignore_errors=True)
+
+    def has_a_third():
+        return len(list(work.glob(".table.parquet_draft*/part-*"))) > count / 4096 / 3
+
+    print("first run:", Watched(inputs, f"{out}/", store, until=has_a_third), flush=True)
+    assert not out.exists()
+    print("resumed:", Watched(inputs, f"{out}/", store), flush=True)
+    table = parquet.read_table(out, columns=["source", "text"])
+    with_words = range(0, count, trivial_reader.WORD_EVERY)
+    assert [int(source[-11:-4]) for source in table["source"].to_pylist()] == list(with_words)
+    assert table["text"].to_pylist() == [_colour(number).hex() for number in with_words]
+    print(f"{len(table)} rows in {len(list(out.iterdir()))} parts, each right and in order")
+
+
+def driver(work, shrink):
+    """The slope between two sizes, so that start-up does not count. Both versions write one Parquet file."""
+    release = work / "release"
+    if not release.exists():
+        archive = subprocess.run(["git", "archive", COMMIT], cwd=ROOT, capture_output=True, check=True)
+        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+            files.extractall(release, filter="data")
+    few, many = [write_tiny(work, 0)], tiny(work, count := max(50_000 // shrink, _PER_FOLDER))
+    slopes = {}
+    for version, root in (("0.1.0", release), ("today", ROOT)):
+        options = {"env": {"PYTHONPATH": str(root)}, "cwd": root}
+        cpu = []
+        for inputs in (few, many):
+            places = work / "driver.parquet", _empty(work / "driver-store")
+            cpu.append([Watched(inputs, *places, **options).cpu["driver"] for _ in ("first", "unchanged")])
+        slopes[version] = [1e6 * (large - small) / count for small, large in zip(*cpu, strict=True)]
+        print(
+            f"{version}: seconds of the driver's CPU for 1 and {count} inputs, first and again: {cpu}",
+            flush=True,
+        )
+    for name, then, now in zip(("first run", "unchanged"), *slopes.values(), strict=True):
+        print(f"{name}: {now:.1f} µs an input against {then:.1f} µs, {now / then:.3f}×")
+
+
+def busy(work, shrink):
+    """Only the reader's sleep counts as busy, and the time is from the command's start to its end."""
+    workers, count = 32, int(32 * 270 / PHOTO_SECONDS / shrink) // _PER_FOLDER * _PER_FOLDER
+    places = f"{work}/busy.parquet/", _empty(work / "busy-store")
+    run = Watched(tiny(work, count), *places, workers=workers, seconds=PHOTO_SECONDS)
+    print(f"{run}\n{workers} workers were busy for {count * PHOTO_SECONDS / workers / run.seconds:.1%}")
+    for role, seconds in run.cpu.items():
+        print(f"  {role}: {1e6 * seconds / count:.0f} µs an input, start-up included")
+
+
+def nightly(work, shrink):
+    photos, count = _empty(work / "nightly"), 2000 // shrink
+    photos.mkdir()
+    stores = {"many runs": _empty(work / "many-runs"), "one run": _empty(work / "one-run")}
+    _one_photo_runs((write_tiny(photos, number) for number in range(count)), stores["many runs"], work)
+    costs = defaultdict(list)
+    for turn in range(4):
+        for name, store in stores.items():
+            run = Watched([photos], work / "nightly.jsonl", store, workers=1)
+            assert turn == 0 or run.outcome["reused"] == count
+            assert name == "one run" or run.outcome["reused"] == count
+            status = processes.textspot("status", store)
+            if turn:
+                costs[name].append((sum(run.cpu.values()), run.seconds, status.cpu_seconds, status.seconds))
+            else:
+                paths = list(store.rglob("*"))
+                on_disk = sum(path.stat().st_blocks for path in paths) * 512
+                print(f"{name}: {sum(map(Path.is_file, paths))} files, {on_disk / 1000:.0f} kB on disk")
+    for name, own in costs.items():
+        figures = map(statistics.median, zip(*own, strict=True))
+        print(
+            "{}: an unchanged run {:.1f} s of CPU in {:.1f} s; status {:.2f} s in {:.2f} s".format(
+                name, *figures
+            )
+        )
+
+
+def _one_photo_runs(photos, store, work):
+    from textspot.flows import batch
+    from textspot.flows.runtime.services import services
+
+    with services(workers=1):
+        for photo in photos:
+            assert batch(photo, work / "one.jsonl", store=store, **trivial_reader.options()).computed == 1
+
+
+def cut_off(work, shrink):
+    """It needs root and `ip`. All of it runs in network namespaces that lead nowhere else."""
+    if "IN_OWN_NETWORK" not in os.environ:
+        command = ["unshare", "--net", sys.executable, "-m", "benchmarks.flow_limits", work, "cut-off"]
+        subprocess.run(command, env=os.environ | {"IN_OWN_NETWORK": "1"}, check=True)
+        return
+    head, dask, log = "10.0.0.1", [sys.executable, "-m", "dask"], work / "cut-off.log"
+    log.unlink(missing_ok=True)
+    _ip("link set lo up", "link add hub type bridge", f"address add {head}/24 dev hub", "link set hub up")
+    env = {
+        "PREFECT_API_URL": f"http://{head}:4200/api",
+        "PREFECT_HOME": str(work / "prefect"),
+        "no_proxy": "*",
+    }
+    env |= {"PREFECT_SERVER_ANALYTICS_ENABLED": "false", "DO_NOT_TRACK": "1"}
+    with ExitStack() as stack:
+
+        def start(*command):
+            return stack.enter_context(Job(*command, env=env))
+
+        server = start(sys.executable, "-m", "prefect", "server", "start", "--host", head, "--no-ui")
+        start(*dask, "scheduler", "--host", head, "--no-dashboard")
+        for number in (2, 3):
+            space = start("unshare", "--net", "sleep", "infinity").process.pid
+            wait_until(
+                lambda s=space: Path(f"/proc/{s}/ns/net").readlink() != Path("/proc/self/ns/net").readlink()
+            )
+            inside = "nsenter", f"--target={space}", "--net"
+            _ip(
+                f"link add to{number} type veth peer name eth0 netns {space}",
+                f"link set to{number} master hub up",
+            )
+            _ip(
+                "link set lo up",
+                f"address add 10.0.0.{number}/24 dev eth0",
+                "link set eth0 up",
+                inside=inside,
+            )
+            options = "--nthreads", 1, "--memory-limit", 0, "--no-nanny", "--no-dashboard"
+            worker = start(
+                *inside, *dask, "worker", f"tcp://{head}:8786", "--host", f"10.0.0.{number}", *options
+            )
+            worker.until(lambda worker=worker: "Registered to" in worker.stderr)
+        server.until(lambda: any(c.laddr.port == 4200 for p in server.family() for c in p.net_connections()))
+        photos = parts.write_photos(_empty(work / "cut-off"), range(count := 1200))
+        places = "--out", work / "cut-off.jsonl", "--store", _empty(work / "cut-off-store")
+        run = start(
+            *parts.command(log, 0.05), "batch", photos, *places, "--scheduler", f"{head}:8786", "--json"
+        )
+        run.until(lambda: len(parts.logged(log)) > count / 4)
+        # Its link stays up, and its packets go nowhere.
+        _ip("link set to2 nomaster")
+        cut = time.perf_counter()
+        outcome = run.finish(seconds=900)
+    assert texts(work / "cut-off.jsonl") == list(map(str, range(count))) and not outcome["failed"]
+    twice = len(parts.logged(log)) - count
+    print(f"the output is right, {time.perf_counter() - cut:.0f} s after the cut; {twice} were read twice")
+
+
+def _ip(*commands, inside=()):
+    for command in commands:
+        subprocess.run([*inside, "ip", *command.split()], check=True)
+
+
+def _empty(folder):
+    shutil.rmtree(folder, ignore_errors=True)
+    return folder
+
+
+if __name__ == "__main__":
+    sections = {part.__name__.replace("_", "-"): part for part in (million, driver, busy, nightly, cut_off)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("parts", nargs="*")
+    parser.add_argument("--shrink", type=int, default=1, help="divide every count by this")
+    options = parser.parse_args()
+    for name in options.parts or sections:
+        sections[name](options.work.resolve(), options.shrink)
