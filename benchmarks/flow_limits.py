@@ -14,7 +14,9 @@ import tarfile
 import time
 from collections import defaultdict
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
+from stat import S_ISREG
 
 import psutil
 from pyarrow import parquet
@@ -24,8 +26,15 @@ from benchmarks.flow_runs import peak_megabytes
 from tests.flows import parts
 from tests.flows.harness import ROOT, Job, texts, wait_until
 from tests.release.conftest import COMMIT
+from textspot.io import files
+from textspot.storage.compaction import compact
+from textspot.storage.journal import Journal, RunNote
+from textspot.storage.records import read_records, write_records
+from textspot.storage.store import HASHES, Store
+from textspot.tasks.hashing import hash_anew
 
 PHOTO_SECONDS = 0.05
+_REAL_RUNS = 2
 _NUMBERS, _PER_FOLDER = 60_000, 10_000
 
 
@@ -150,21 +159,31 @@ def busy(work, shrink):
 def nightly(work, shrink):
     photos, count = _empty(work / "nightly"), 2000 // shrink
     photos.mkdir()
+    paths = [write_tiny(photos, number) for number in range(count)]
     stores = {"many runs": _empty(work / "many-runs"), "one run": _empty(work / "one-run")}
-    _one_photo_runs((write_tiny(photos, number) for number in range(count)), stores["many runs"], work)
+    Watched([photos], work / "nightly.jsonl", stores["one run"], workers=1)
+    _one_photo_runs(paths[:-_REAL_RUNS], Store(stores["one run"]), Store.open(stores["many runs"]))
+    for path in paths[-_REAL_RUNS:]:
+        assert (
+            Watched([path], work / "nightly.jsonl", stores["many runs"], workers=1).outcome["computed"] == 1
+        )
+    for name, store in stores.items():
+        held = list(store.rglob("*"))
+        on_disk, size = (
+            sum(map(measure, map(Path.stat, held))) / 1000
+            for measure in (lambda s: s.st_blocks * 512, lambda s: s.st_size * S_ISREG(s.st_mode))
+        )
+        print(
+            f"{name}: {sum(map(Path.is_file, held))} files of {size:.0f} kB, {on_disk:.0f} kB on disk",
+            flush=True,
+        )
     costs = defaultdict(list)
-    for turn in range(4):
+    for _ in range(3):
         for name, store in stores.items():
             run = Watched([photos], work / "nightly.jsonl", store, workers=1)
-            assert turn == 0 or run.outcome["reused"] == count
-            assert name == "one run" or run.outcome["reused"] == count
+            assert run.outcome["reused"] == count
             status = processes.textspot("status", store)
-            if turn:
-                costs[name].append((sum(run.cpu.values()), run.seconds, status.cpu_seconds, status.seconds))
-            else:
-                paths = list(store.rglob("*"))
-                on_disk = sum(path.stat().st_blocks for path in paths) * 512
-                print(f"{name}: {sum(map(Path.is_file, paths))} files, {on_disk / 1000:.0f} kB on disk")
+            costs[name].append((sum(run.cpu.values()), run.seconds, status.cpu_seconds, status.seconds))
     for name, own in costs.items():
         figures = map(statistics.median, zip(*own, strict=True))
         print(
@@ -174,13 +193,17 @@ def nightly(work, shrink):
         )
 
 
-def _one_photo_runs(photos, store, work):
-    from textspot.flows import batch
-    from textspot.flows.runtime.services import services
-
-    with services(workers=1):
-        for photo in photos:
-            assert batch(photo, work / "one.jsonl", store=store, **trivial_reader.options()).computed == 1
+def _one_photo_runs(photos, source, store):
+    """Write for each photo what a run of it writes, by the same functions. Real runs would take hours."""
+    groups = source.groups("results")
+    records = {key: row for group in groups for key, row in read_records(group).items()}
+    prefixes = [HASHES, groups[0].path.rpartition("/")[0]]
+    for file in map(files.at, photos):
+        Journal(store).save(note := RunNote("batch", series=prefixes))
+        ((_, _, key),) = hash_anew(store, [(file, file.fingerprint())])
+        write_records(store, prefixes[1], {key: records[key]}, groups[0].attributes)
+        compact(store, prefixes, note.name, 2)
+        Journal(store).save(replace(note, state="completed"))
 
 
 def cut_off(work, shrink):

@@ -57,7 +57,8 @@ def open_kept(photo: Location, stage: str, store: Location | None = None) -> xar
     -------
     xarray.Dataset
         Phase maps have `y` and `x`, and smaller levels `y_1`, `x_1` and so on, all in the pixels of the
-        largest. Those of a file with several pages have a `page` too, and are padded with NaN.
+        largest, which is the photo as the detector scaled it. Those of a file with several pages have a
+        `page` too, and are padded with NaN.
 
     Examples
     --------

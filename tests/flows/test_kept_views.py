@@ -40,7 +40,7 @@ def test_a_photos_stages_are_what_reading_it_computes(kept):
         for name, array in opened.items():
             np.testing.assert_array_equal(array, np.concatenate([call[name] for call in calls]), strict=True)
     maps = open_kept("small.png", "phase", store)
-    assert maps.phase_0.sizes == {"y": 90, "x": 200} and maps.x_1[5] == 10
+    assert maps.phase_0.dims == ("y", "x") and maps.x_1[5] == 10
     assert open_kept("small.png", "descriptors", store).cells.dims == ("patch", "y", "x", "orientation")
     pages = open_kept("pages.tif", "phase", store).phase_0
     np.testing.assert_array_equal(pages.sel(page=1).dropna("x", how="all").dropna("y"), maps.phase_0)
@@ -49,7 +49,8 @@ def test_a_photos_stages_are_what_reading_it_computes(kept):
 def test_a_stage_is_lazy_and_padded(kept):
     photos, store = kept
     maps = open_stage("phase", store).phase_0
-    assert maps.sizes == {"source": 6, "y": 140, "x": 340} and maps.chunks[0] == (1,) * 6
+    assert maps.sizes == {"source": 6, **open_kept("GARDEN.png", "phase", store).phase_0.sizes}
+    assert maps.chunks[0] == (1,) * 6
     means = maps.mean(["y", "x"]).compute()
     for name in ("small.png", "STATION.png"):
         alone = open_kept(name, "phase", store).phase_0
