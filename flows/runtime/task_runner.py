@@ -45,7 +45,11 @@ class TaskFuture(PrefectDaskFuture[Any]):
 Upstream = TaskFuture | State[Any]
 
 
-class _Opaque(opaque):
+# mypy cannot follow a subclass of it.
+_PrefectsOpaque: Any = opaque
+
+
+class _Opaque(_PrefectsOpaque):
     """Prefect's own gains a tuple around its value each time that it is pickled."""
 
     def __getnewargs__(self) -> tuple[Any]:
