@@ -46,4 +46,4 @@ def plan(request: Request) -> Step:
             }
             real.append(Step("cut-tiles", tiles.cut_tiles, cut, tiles.DIMENSIONS, version=2))
     arguments = {"rendered": rendered, "real": real, "start": start, "steps": steps, "seed": request.seed}
-    return Step("net-detector", fit_detector, arguments, {"graph": ("byte",)}, version=3, resumable=True)
+    return Step("net-detector", fit_detector, arguments, {"graph": ("byte",)}, version=4, resumable=True)

@@ -90,7 +90,7 @@ def rendering(
                 "count": min(per_step, total - start),
             },
             dimensions,
-            version=4,
+            version=5,
         )
         for start in range(0, total, per_step)
     ]

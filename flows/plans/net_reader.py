@@ -51,4 +51,4 @@ def plan(request: Request) -> Step:
         "seed": request.seed,
     }
     dimensions = {"graph": ("byte",), "alphabet": ("character",)}
-    return Step("net-reader", fit_reader, arguments, dimensions, version=3, resumable=True)
+    return Step("net-reader", fit_reader, arguments, dimensions, version=4, resumable=True)

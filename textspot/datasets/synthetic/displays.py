@@ -1,6 +1,7 @@
 """Characters as displays and pin printers make them: of seven segments, or of dots."""
 
 from collections.abc import Callable
+from functools import cache
 
 import cv2
 import numpy as np
@@ -32,44 +33,65 @@ _DOTS = {
 def seven_segment(rng: Generator) -> Glyphs:
     """Draws digits, and `-`, `.` and `:`."""
     lit = {**_SEGMENTS, "-": "g", **{digit: pick(rng, forms) for digit, forms in _VARIANTS.items()}}
-    wide, thick, gap, space = rng.uniform((0.28, 0.035, 0, 0.06), (0.44, 0.13, 0.025, 0.26))
+    wide, thick, gap, space = rng.uniform((0.28, 0.035, 0, 0.06), (0.46, 0.13, 0.03, 0.26))
     unlit, is_point_between = pick(rng, (0, 0, 0, integer(rng, 8, 35))), rng.random() < 0.7
+    # Corners are bevelled, round or square, and the cuts between segments are mitred or askew.
+    norm = pick(rng, (1, 1, 2, np.inf))
+    setbacks = rng.uniform(0.1, 2.2, (7, 2)) if rng.random() < 0.6 else np.ones((7, 2))
+
+    @cache
+    def segments(em: int) -> np.ndarray:
+        """How much of each pixel each segment covers."""
+        half = thick * em / 2
+        pixels = np.indices((round((0.7 + thick) * em) + 1, round((wide + thick) * em) + 1))[::-1] + 0.5
+        starts, ends = (np.reshape(list(_ENDS.values()), (7, 2, 2)) * (wide * em, 0.35 * em) + half).swapaxes(
+            0, 1
+        )
+        inwards = half * np.sign(ends - starts)
+
+        def distances(starts: np.ndarray, ends: np.ndarray, norm: float) -> np.ndarray:
+            nearest = pixels.clip(starts[..., None, None], ends[..., None, None])
+            return np.linalg.norm(pixels - nearest, norm, axis=1)
+
+        eight = (half + 0.5 - distances(starts, ends, norm).min(0)).clip(0, 1)
+        away = distances(starts + setbacks[:, :1] * inwards, ends - setbacks[:, 1:] * inwards, 2)
+        first, second = np.sort(away, 0)[:2]
+        return eight * (np.where(away == first, second, first) - away - gap * em + 0.5).clip(0, 1)
 
     def draw(char: str, em: int) -> Shape:
         half = thick * em / 2
-        sheet = np.zeros((round((0.7 + thick) * em) + 1, round((wide + thick) * em) + 1), np.uint8)
-        if char in ".:":
-            for y in (0.7,) if char == "." else (0.2, 0.5):
-                centre = round(8 * half), round(8 * (y * em + half))
-                cv2.circle(sheet, centre, round(8.8 * half), 255, -1, cv2.LINE_AA, 3)
-            if char == "." and is_point_between:
-                return _trimmed(sheet, -space * em / 2 - half, 0.3 * thick * em)
-            return _trimmed(sheet, 0, (thick + space) * em)
-        for name, ends in _ENDS.items():
-            start, end = np.reshape(ends, (2, 2)) * (wide * em, 0.35 * em) + half
-            along = (end - start) / np.hypot(*(end - start))
-            start, end = start + gap * em * along, end - gap * em * along
-            first, second = half * (along + along[::-1]), half * (along - along[::-1])
-            bar = np.array([start, start + first, end - second, end, end - first, start + second])
-            if level := 255 if name in lit[char] else unlit:
-                cv2.fillConvexPoly(sheet, (8 * bar).round().astype(np.int32), level, cv2.LINE_AA, 3)
-        return _trimmed(sheet, 0, (wide + thick + space) * em)
+        if char not in ".:":
+            levels = [255 if name in lit[char] else unlit for name in _ENDS]
+            sheet = np.tensordot(levels, segments(em), 1).clip(0, 255).astype(np.uint8)
+            return _trimmed(sheet, 0, (wide + thick + space) * em)
+        sheet = np.zeros(segments(em).shape[1:], np.uint8)
+        for y in (0.7,) if char == "." else (0.2, 0.5):
+            centre = round(8 * half), round(8 * (y * em + half))
+            cv2.circle(sheet, centre, round(8.8 * half), 255, -1, cv2.LINE_AA, 3)
+        if char == "." and is_point_between:
+            return _trimmed(sheet, -space * em / 2 - half, 0.3 * thick * em)
+        return _trimmed(sheet, 0, (thick + space) * em)
 
     return draw
 
 
 def dot_matrix(rng: Generator, font: Font, text: str) -> Glyphs:
     """The common five by seven dots if they can spell `text`, or else `font` on a coarse grid."""
-    is_common = _DOTS.keys() >= set(text) and rng.random() < 0.55
-    grid = 10 if is_common else integer(rng, 9, 15)
+    is_common = _DOTS.keys() >= set(text) and rng.random() < 0.4
+    grid = 10 if is_common else pick(rng, (9, 10, 10, 11, 11, 12, 13, 15))
     fill, is_round, pitch_in_dots = rng.uniform(0.55, 1.1), rng.random() < 0.7, pick(rng, (6, 6, 6, 7))
+    # Bold print strikes each dot again, one place to the right.
+    is_bold, threshold = rng.random() < 0.5 and "bold" not in font.style.lower(), rng.uniform(0.35, 0.55)
 
     def draw(char: str, em: int) -> Shape:
         if is_common:
             dots, left, top, advance = _DOTS[char], 0, -7, float(pitch_in_dots)
         else:
             ink, left, top, advance = shape(font, char, grid)
-            dots = ink > 0.42 * ink.max()
+            dots = ink > threshold * ink.max()
+        if is_bold:
+            dots = np.pad(dots, ((0, 0), (0, 1))) | np.pad(dots, ((0, 0), (1, 0)))
+            advance = max(advance, dots.shape[1] + pitch_in_dots - 6)
         pitch = max(round(em / grid), 3)
         x = np.abs(np.arange(pitch) + 0.5 - pitch / 2)
         reach = np.hypot(x, x[:, None]) if is_round else np.maximum(x, x[:, None])

@@ -80,7 +80,7 @@ def in_capitals(word: str) -> str:
 def _with_accents(rng: Generator, word: str, accented: str) -> str:
     letters = [unicodedata.normalize("NFD", char)[0] for char in word]
     for _ in range(integer(rng, 1, 1 + len(word) // 3)):
-        letters[integer(rng, 0, len(word) - 1)] = pick(rng, accented)
+        letters[integer(rng, 0, len(word) - 1) * (rng.random() < 0.85)] = pick(rng, accented)
     return "".join(letters)
 
 

@@ -78,9 +78,19 @@ class _Page:
 
 
 def render_page(
-    rng: Generator, assets: Assets, width: int, height: int, em: int, sparseness: float = 1.0
+    rng: Generator,
+    assets: Assets,
+    width: int,
+    height: int,
+    em: int,
+    sparseness: float = 1.0,
+    *,
+    is_tricky: bool = False,
 ) -> tuple[np.ndarray, list[Label]]:
-    """`em` is the font size of most of the text, in pixels. `sparseness` widens the gaps between blocks."""
+    """`em` is the font size of most of the text, in pixels. `sparseness` widens the gaps between blocks.
+
+    A page that `is_tricky` has only lines whose sense hangs on small marks.
+    """
     is_printed = rng.random() < 0.4
     level = pick(rng, (255, 255, rng.uniform(215, 255)))
     paper = (level, level, level) if is_printed or rng.random() < 0.5 else backgrounds.random_colour(rng)
@@ -88,13 +98,14 @@ def render_page(
     page = _Page(rng, assets, image, paper, assets.fonts[0], Setting(), em)
     columns = max(min(integer(rng, 1, 3), width // (14 * em)), 1)
     sparseness *= pick(rng, (1, 1, 1, 3, 10))
+    blocks = _BLOCKS if sparseness < 10 else (_lone_word, _lone_word, *_BLOCKS[:5])
     for column in range(columns):
         page.y = rng.uniform(0, min(2 * em * sparseness**0.7, height / 2))
         while page.y < height - em:
             indent = em * rng.uniform(0.2, 2.5)
             page.left, page.room = column * width / columns + indent, width / columns - indent - em
             _restyle(page, em, is_printed)
-            pick(rng, _BLOCKS if sparseness < 10 else (_lone_word, _lone_word, *_BLOCKS[:5]))(page)
+            pick(rng, (_tricky_lines,) if is_tricky else blocks)(page)
             page.y += em * rng.uniform(0.5, 2) * sparseness
     if is_printed:
         return camera.scan(rng, image, em), page.labels

@@ -41,7 +41,7 @@ class SceneStyle:
     clutter: int = 5
     # Whether to add light, blur, noise and JPEG.
     photographed: bool = True
-    # The shares of blocks that are paragraphs, and that are each of a lone character, a plate and a column.
+    # The shares of blocks that are paragraphs, and each of a lone character, a plate and the like.
     paragraphs: float = 0.12
     oddities: float = 0.0
     # The shares of blocks that follow an arc, that are captions, and that are on a display.
@@ -51,17 +51,22 @@ class SceneStyle:
 
 
 def on_display(rng: Generator, assets: Assets) -> tuple[Phrase, Setting]:
-    if rng.random() < 0.45 and (phrase := assets.meter_phrase(rng)):
+    if rng.random() < 0.42 and (phrase := assets.meter_phrase(rng)):
         return phrase, display_setting(rng, seven_segment(rng))
     tokens, font = assets.phrase(
-        rng, integer(rng, 1, 3), None, "english", pick(rng, ("upper", "upper", None)), "mono"
+        rng,
+        integer(rng, 1, 3),
+        None,
+        "english",
+        pick(rng, ("upper", "upper", None)),
+        pick(rng, ("mono", "mono", "text")),
     )
     if (
         rng.random() < 0.4
         and assets.can_spell(date := filled(rng, pick(rng, _DATES)))
         and can_draw(font, date)
     ):
-        tokens = [tokens[0][:4], date]
+        tokens = [tokens[0][: integer(rng, 2, 4)], date]
     return (tokens, font), display_setting(rng, dot_matrix(rng, font, "".join(tokens)))
 
 

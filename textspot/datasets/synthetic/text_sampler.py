@@ -128,7 +128,7 @@ def tricky_tokens(rng: Generator) -> tuple[list[str], bool]:
     def word() -> str:
         return word_of(rng, "english")
 
-    if kind < 0.3:
+    if kind < 0.22:
         return [filled(rng, pick(rng, "SSSs") * integer(rng, 5, 11))], True
     if kind < 0.55:
         parts = [word()[:7] if rng.random() < 0.8 else filled(rng, "9999") for _ in range(integer(rng, 1, 3))]

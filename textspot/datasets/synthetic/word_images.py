@@ -55,12 +55,17 @@ def render_word(
     is_caption = look < 0.04
     if is_caption:
         count, setting = integer(rng, 1, 4), caption_setting(rng)
-    elif look < 0.13:
+    elif look < 0.15:
         phrase, setting = on_display(rng, assets)
         before, count = 0, len(phrase[0])
-    elif look < 0.18 and (phrase := assets.stacked_phrase(rng)):
+    elif look < 0.19 and (phrase := assets.stacked_phrase(rng)):
         before, setting = 0, stacked_setting(rng)
     elif look < 0.36 and (phrase := assets.tricky_phrase(rng)):
+        before, count, setting = 0, len(phrase[0]), plain_setting(rng)
+    elif look < 0.5:
+        # Accents are many, and each is rare in running text.
+        language, case = assets.language(rng, abroad=True), pick(rng, ("title", "title", "lower", "upper"))
+        phrase = assets.phrase(rng, integer(rng, 1, 3), None, language, case, "text")
         before, count, setting = 0, len(phrase[0]), plain_setting(rng)
     tokens, font = phrase or assets.phrase(rng, before + count + after, case="upper" if look < 0.03 else None)
     before = min(before, len(tokens) - 1)
@@ -85,7 +90,7 @@ def render_word(
     if spare > 12 and rng.random() < 0.6:
         x = _MARGIN + spare / 2 - 3 if leading else box[1, 0] - spare / 2 + 3
         paint.paint_pictogram(rng, image, assets, x, len(image) / 2, spare)
-    finish = paint.random_finish(rng, image[_MARGIN:-_MARGIN], 0.05 if 0.04 < look < 0.36 else 0.35)
+    finish = paint.random_finish(rng, image[_MARGIN:-_MARGIN], 0.05 if 0.04 < look < 0.5 else 0.35)
     if is_caption:
         image, finish = (
             backgrounds.background(rng, assets.photos, *image.shape[1::-1]),

@@ -15,6 +15,7 @@ from textspot.protocols import LocatedWord
 
 # A centre line that strays less than this many heights from straight, as a standard deviation, is straight.
 _MIN_WAVER = 0.07
+_LONE_CELL = 0.4
 
 
 def word_boxes(maps: np.ndarray, threshold: float, faint: float = 1.0) -> Iterator[LocatedWord]:
@@ -29,7 +30,8 @@ def word_boxes(maps: np.ndarray, threshold: float, faint: float = 1.0) -> Iterat
     lonely[0] = False
     _, numbers, extents, _ = cv2.connectedComponentsWithStats((clear | lonely[patches]).astype(np.uint8))
     for number, (left, top, width, height, area) in enumerate(extents.tolist()[1:], 1):
-        if area < 2:
+        # A small digit's core is a single cell.
+        if area < 2 and core[top, left] < _LONE_CELL:
             continue
         rows, columns = np.nonzero(numbers[top : top + height, left : left + width] == number)
         rows, columns = rows + top, columns + left

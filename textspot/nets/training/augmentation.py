@@ -19,7 +19,7 @@ def sometimes(like: Tensor, probability: float, low: float, high: float, otherwi
 def degrade(images: Tensor, *, feature_size: int, max_blur: float, spared: Tensor | None = None) -> Tensor:
     """Images from 0 to 255, in and out. Shadows and glare change over about `feature_size` pixels.
 
-    The `spared` images stay as they are.
+    The `spared` images get no fault but a shadow, which hides nothing.
     """
     intensity = images / 255
     if intensity.shape[1] == 3:
@@ -30,8 +30,8 @@ def degrade(images: Tensor, *, feature_size: int, max_blur: float, spared: Tenso
 
     # One severe fault at a time: together they leave nothing to read.
     fault = uniform(intensity)
-    shadowed, noisy = fault < 0.22, (fault >= 0.22) & (fault < 0.33)
-    faint, blurred = (fault >= 0.33) & (fault < 0.45), (fault >= 0.45) & (fault < 0.58)
+    shadowed, noisy = fault < 0.28, (fault >= 0.28) & (fault < 0.38)
+    faint, blurred = (fault >= 0.38) & (fault < 0.48), (fault >= 0.48) & (fault < 0.58)
     contrast = torch.where(faint, uniform(intensity, 0.2, 0.6), sometimes(intensity, 0.5, 0.7, 1.15, 1.0))
     intensity = torch.addcmul((1 - contrast) * uniform(intensity), intensity, contrast)
     glare = (_field(intensity, feature_size) - 0.5).clamp(0, 1.2) * sometimes(intensity, 0.15, 0.2, 0.8)
@@ -40,13 +40,13 @@ def degrade(images: Tensor, *, feature_size: int, max_blur: float, spared: Tenso
     )
     intensity = _blur(intensity.clamp(0, 1), torch.where(blurred, max_blur, 0.7) * uniform(intensity, 0.3, 1))
 
-    depth = torch.where(shadowed, uniform(intensity, math.log(0.07), math.log(0.5)).exp(), 1.0)
-    intensity = intensity * (1 - _shadow(intensity, feature_size) * (1 - depth))
+    depth = torch.where(shadowed, uniform(intensity, math.log(0.06), math.log(0.4)).exp(), 1.0)
+    light = 1 - _shadow(intensity, feature_size) * (1 - depth)
     sigma = torch.where(noisy, uniform(intensity, 6, 24), uniform(intensity) ** 2 * 5 * depth.sqrt())
-    seen = torch.addcmul(intensity * 255, torch.randn_like(intensity), sigma)
+    seen = torch.addcmul(intensity * light * 255, torch.randn_like(intensity), sigma)
     # Screenshots and scans have no camera.
-    is_kept = fault > 0.78 if spared is None else (fault > 0.78) | spared[:, None, None, None]
-    return torch.where(is_kept, images, seen).round().clamp(0, 255)
+    is_kept = fault > 0.75 if spared is None else (fault > 0.75) | spared[:, None, None, None]
+    return torch.where(is_kept, images * light, seen).round().clamp(0, 255)
 
 
 def _recolour(intensity: Tensor) -> Tensor:

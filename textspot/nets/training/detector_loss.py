@@ -31,7 +31,7 @@ def loss_against(output: Tensor, quads: Tensor, beyond: Tensor, roles: Tensor) -
     is_found = functional.max_pool2d(output[:, maps.CORE].detach(), 7, 1, 3) > 0
     is_gap = (role == LINE) & (core > 0) & is_found & (output[:, maps.CORE] < 0)
     # Small and short words have few cells, and must not be outvoted by large ones.
-    brevity = (1.5 * height / length.clamp(min=1)).clamp(1, 2)
+    brevity = (1.8 * height / length.clamp(min=1)).clamp(1, 3)
     importance = torch.where(near & located, (32 / height).clamp(0.3, 2.5) * brevity, 1.0) * ~(
         unsure | is_gap
     )

@@ -80,7 +80,7 @@ def _rendered_examples(rng: Generator, assets: Assets, count: int) -> Iterator[E
     for _ in range(count - from_pages):
         yield _rendered_example(rng, assets)
     while from_pages > 0:
-        em = round(log_uniform(rng, 9, 36))
+        em = round(log_uniform(rng, 9, 36)) if rng.random() < 0.8 else 8
         image, labels = render_page(rng, assets, 24 * em, 12 * em, em)
         for quad, text in list(_runs(rng, labels, 2.4))[:from_pages]:
             from_pages -= 1
@@ -97,7 +97,9 @@ def _rendered_example(rng: Generator, assets: Assets) -> Example:
     if rng.random() < 0.15:
         word = _cut_out(rng, word)
     # Upside-down words read as nothing, which tells the reader to turn them over.
-    if rng.random() < 0.03 and not _REVERSIBLE.issuperset(shapes_of(text)):
+    if rng.random() < (0.08 if text.replace(".", "").isdigit() else 0.03) and not _REVERSIBLE.issuperset(
+        shapes_of(text)
+    ):
         return word.image, geometry.turned_over(word.box), "" if word.readable else text
     return word.image, word.box, text
 

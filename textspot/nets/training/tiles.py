@@ -69,7 +69,9 @@ def render_tiles(
     assets = Assets(fonts, all_photos(backgrounds), alphabet, words)
     tiles = _empty_tiles(count)
     for index in range(count):
-        image, labels, scale = pick(rng, (_page,) * 4 + (_scene,) * 3 + (_displays,) * 2)(rng, assets)
+        image, labels, scale = pick(rng, (_page,) * 4 + (_scene,) * 3 + (_displays, _displays, _tricky))(
+            rng, assets
+        )
         _put(tiles, index, image, labels, (), scale, np.zeros(2))
     return tiles
 
@@ -77,7 +79,7 @@ def render_tiles(
 def _page(rng: Generator, assets: Assets) -> tuple[np.ndarray, Sequence[Label], float]:
     """A page at its own size, or shrunk as a first pass shrinks it."""
     if rng.random() < 0.75:
-        return *render_page(rng, assets, TILE, TILE, round(log_uniform(rng, 10, 50))), 1.0
+        return *render_page(rng, assets, TILE, TILE, round(log_uniform(rng, 10, 56))), 1.0
     side = round(TILE * log_uniform(rng, 1.3, 3.4))
     image, labels = render_page(
         rng, assets, side, side, round(log_uniform(rng, 9, 24)), sparseness=side / 300
@@ -90,6 +92,11 @@ def _displays(rng: Generator, assets: Assets) -> tuple[np.ndarray, Sequence[Labe
     style = SceneStyle(24, 110, 7, turned=0.03, effects=0.05, clutter=0, photographed=False, displays=1.0)
     scene = render_scene(rng, assets, TILE, TILE, style)
     return scene.image, scene.labels, 1.0
+
+
+def _tricky(rng: Generator, assets: Assets) -> tuple[np.ndarray, Sequence[Label], float]:
+    """Underscores and signs, which the labels of real pages often leave out of their words."""
+    return *render_page(rng, assets, TILE, TILE, round(log_uniform(rng, 16, 56)), is_tricky=True), 1.0
 
 
 def _scene(rng: Generator, assets: Assets) -> tuple[np.ndarray, Sequence[Label], float]:
