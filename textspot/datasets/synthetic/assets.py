@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from numpy.random import Generator
 
-from textspot.alphabet import ACCENTED, shapes_of
+from textspot.alphabet import shapes_of
 from textspot.datasets.synthetic import text_sampler
 from textspot.datasets.synthetic.fonts import Font, can_draw, has_characters, is_monospaced
 from textspot.datasets.synthetic.languages import LANGUAGES
@@ -55,9 +55,9 @@ class Assets:
         ]
 
     def language(self, rng: Generator, *, abroad: bool = False) -> str:
-        """With `abroad`, one that has accented Latin letters, if the alphabet has any."""
-        accented = [name for name in self._languages if name in (*ACCENTED, "vietnamese")] if abroad else []
-        return pick(rng, accented or self._languages)
+        """With `abroad`, any but English, if the alphabet allows one."""
+        others = [name for name in self._languages if name != "english"] if abroad else []
+        return pick(rng, others or self._languages)
 
     def can_spell(self, text: str) -> bool:
         return all(char in self.alphabet for char in shapes_of(text, self.alphabet))

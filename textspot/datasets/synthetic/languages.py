@@ -16,15 +16,38 @@ LANGUAGES = {
     **{name: (letters, 1 + len(letters) // 7) for name, letters in ACCENTED.items()},
     "western": (ACCENTED["western"], 8),
     "vietnamese": ("".join(VIETNAMESE_VOWELS) + "đ", 7),
-    "russian": (CYRILLIC[:33], 12),
-    "ukrainian": ("єіїґ", 6),
+    "russian": (CYRILLIC[:33], 14),
+    "ukrainian": ("єіїґ", 12),
+    "bulgarian": ("ъщ", 9),
     "serbian": ("ђјљњћџѓќѕў", 2),
-    "greek": (GREEK, 17),
+    "greek": (GREEK, 19),
 }
 _LISTED = ("fr", "de", "es", "pt", "it")
 # What may stand for a Russian letter in a neighbouring language.
 _FOR_RUSSIAN = {
-    "ukrainian": {"и": "іі", "ы": "иї", "е": "ееє", "э": "є", "г": "гґ", "о": "ооіъ", "й": "йї", "ё": "ї"},
+    "ukrainian": {
+        "и": "іі",
+        "ы": "иї",
+        "е": "ееє",
+        "э": "є",
+        "г": "гґ",
+        "о": "ооі",
+        "а": "аааія",
+        "ъ": "ю",
+        "й": "йї",
+        "ё": "ї",
+    },
+    "bulgarian": {
+        "о": "ооъ",
+        "е": "ееъ",
+        "у": "уъ",
+        "ы": "и",
+        "э": "е",
+        "ё": "ъ",
+        "ь": "а",
+        "ч": "чщ",
+        "ш": "шщ",
+    },
     "serbian": {
         "й": "ј",
         "л": "лљ",
@@ -69,7 +92,11 @@ def word_of(rng: Generator, language: str) -> str:
     if language in ACCENTED:
         return _with_accents(rng, _listed_word(rng, pick(rng, ("en", "eu", "lv"))), ACCENTED[language])
     changes = _FOR_RUSSIAN.get(language, {})
-    return "".join(pick(rng, changes.get(char, char)) for char in _listed_word(rng, "ru"))
+    word = _listed_word(rng, "ru")
+    if changes and rng.random() < 0.5:
+        # Halves of two words, so that the reader does not hold these languages to Russian spelling.
+        word = word[: integer(rng, 1, 5)] + _listed_word(rng, "ru")[-integer(rng, 1, 4) :]
+    return "".join(pick(rng, changes.get(char, char)) for char in word)
 
 
 def in_capitals(word: str) -> str:

@@ -15,6 +15,7 @@ from textspot.datasets.synthetic.sampling import log_uniform, pick
 _SIZES = (14, 20, 28, 40, 56, 90, 150)
 # In ems. A mark alone takes up a small letter's room, or it would be too small to find and to tell.
 _MARK_HEIGHT = 0.62
+_CURSIVE = str.maketrans("иптдгклвшйз", "unmgƨkʌϐɯŭʒ")
 _LIGATURES = {"fi": "\N{LATIN SMALL LIGATURE FI}", "fl": "\N{LATIN SMALL LIGATURE FL}"}
 
 
@@ -32,6 +33,8 @@ class Setting:
     small_capitals: bool = False
     # Whether ligatures, apostrophes and minus signs are a typographer's.
     curly: bool = False
+    # Whether small Cyrillic letters have their handwritten forms, as in Bulgarian print.
+    cursive: bool = False
     # Upright letters one above another, once the line is turned a quarter clockwise.
     stacked: bool = False
     # Whether the letters are fitted to the pixels of the size that they are shown at.
@@ -77,6 +80,7 @@ def random_setting(rng: Generator) -> Setting:
         arch=rng.uniform(-0.4, 0.4) if rng.random() < 0.05 else 0.0,
         small_capitals=rng.random() < 0.07,
         curly=pick(rng, (False, True)),
+        cursive=rng.random() < 0.15,
     )
 
 
@@ -87,7 +91,7 @@ def plate_setting(rng: Generator) -> Setting:
 
 
 def plain_setting(rng: Generator) -> Setting:
-    return Setting(word_gap=rng.uniform(0.21, 0.36), curly=rng.random() < 0.5)
+    return Setting(word_gap=rng.uniform(0.21, 0.36), curly=rng.random() < 0.5, cursive=rng.random() < 0.2)
 
 
 def caption_setting(rng: Generator) -> Setting:
@@ -122,6 +126,7 @@ def set_line(rng: Generator, tokens: list[str], font: Font, em: float, setting: 
         for place, char in enumerate(text):
             small = setting.small_capitals and place > 0 and text.isupper() and char.isalpha()
             drawn = _typographic(text, place, following) if setting.curly else char
+            drawn = drawn.translate(_CURSIVE) if setting.cursive else drawn
             if setting.glyphs:
                 glyph = setting.glyphs(char, size)
             elif setting.curly and not is_mono and (half := _half_of_ligature(font, text, place, size)):

@@ -52,7 +52,7 @@ def render_word(
     count = 1 if phrase else pick(rng, (1,) * 7 + (2, 2, 3, 3, 4))
     before, after = (0, 0) if phrase else (int(rng.random() < 0.15), int(rng.random() < 0.15))
     look, setting = rng.random() if not phrase else 1.0, random_setting(rng)
-    is_caption = look < 0.04
+    is_caption, is_abroad = look < 0.04, False
     if is_caption:
         count, setting = integer(rng, 1, 4), caption_setting(rng)
     elif look < 0.15:
@@ -62,10 +62,15 @@ def render_word(
         before, setting = 0, stacked_setting(rng)
     elif look < 0.36 and (phrase := assets.tricky_phrase(rng)):
         before, count, setting = 0, len(phrase[0]), plain_setting(rng)
-    elif look < 0.5:
-        # Accents are many, and each is rare in running text.
-        language, case = assets.language(rng, abroad=True), pick(rng, ("title", "title", "lower", "upper"))
-        phrase = assets.phrase(rng, integer(rng, 1, 3), None, language, case, "text")
+    elif is_abroad := look < 0.6:
+        # The letters of other languages are many, and no real word shows most of them.
+        language, case = (
+            assets.language(rng, abroad=True),
+            pick(rng, ("title", "title", "lower", "lower", "upper")),
+        )
+        phrase = assets.phrase(
+            rng, integer(rng, 1, 3), None, language, case, pick(rng, ("text", "text", "any"))
+        )
         before, count, setting = 0, len(phrase[0]), plain_setting(rng)
     tokens, font = phrase or assets.phrase(rng, before + count + after, case="upper" if look < 0.03 else None)
     before = min(before, len(tokens) - 1)
@@ -85,12 +90,14 @@ def render_word(
     spare = rng.uniform(2, 24) if len(chosen) == len(tokens) and rng.random() < 0.1 else 0
     box[1:3, 0] += spare
     image = _background(rng, assets, box)
+    if is_abroad and rng.random() < 0.35:
+        image = backgrounds.background(rng, assets.photos, *image.shape[1::-1])
     if leading := rng.random() < 0.5:
         transform = shift(spare, 0) @ transform
     if spare > 12 and rng.random() < 0.6:
         x = _MARGIN + spare / 2 - 3 if leading else box[1, 0] - spare / 2 + 3
         paint.paint_pictogram(rng, image, assets, x, len(image) / 2, spare)
-    finish = paint.random_finish(rng, image[_MARGIN:-_MARGIN], 0.05 if 0.04 < look < 0.5 else 0.35)
+    finish = paint.random_finish(rng, image[_MARGIN:-_MARGIN], 0.05 if 0.04 < look < 0.6 else 0.35)
     if is_caption:
         image, finish = (
             backgrounds.background(rng, assets.photos, *image.shape[1::-1]),

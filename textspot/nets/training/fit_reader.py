@@ -70,7 +70,7 @@ def fit_reader(
     pools = [_Pool([*rendered, *real], weights, len(rendered), width) for width in WIDTHS]
     columns = _BATCH_COLUMNS[device.type]
     counts = np.array([(pool.rendered, pool.real_weights[-1]) for pool in pools], float)
-    share = trainer.share_of_real(sum(sizes), _VIEWS_OF_A_REAL_WORD, steps * columns // 128, 0.55)
+    share = trainer.share_of_real(sum(sizes), _VIEWS_OF_A_REAL_WORD, steps * columns // 128, 0.5)
     demand = counts / counts.sum(0).clip(1) * [1 - share, share] * np.array(WIDTHS)[:, None]
     merged_classes = _merged_classes(classes).to(device)
 

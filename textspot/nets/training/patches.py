@@ -80,7 +80,7 @@ def _rendered_examples(rng: Generator, assets: Assets, count: int) -> Iterator[E
     for _ in range(count - from_pages):
         yield _rendered_example(rng, assets)
     while from_pages > 0:
-        em = round(log_uniform(rng, 9, 36)) if rng.random() < 0.8 else 8
+        em = round(log_uniform(rng, 9, 36)) if rng.random() < 0.75 else 8
         image, labels = render_page(rng, assets, 24 * em, 12 * em, em)
         for quad, text in list(_runs(rng, labels, 2.4))[:from_pages]:
             from_pages -= 1
