@@ -15,7 +15,7 @@ from textspot.protocols import LocatedWord
 
 # A centre line that strays less than this many heights from straight, as a standard deviation, is straight.
 _MIN_WAVER = 0.07
-_LONE_CELL = 0.4
+_LONE_CELL = 0.6
 
 
 def word_boxes(maps: np.ndarray, threshold: float, faint: float = 1.0) -> Iterator[LocatedWord]:

@@ -1,7 +1,6 @@
-"""Thin marks that a detector's boxes leave out: signs, underscores and a lone I."""
+"""Thin marks that a detector's boxes leave out: a leading sign, and a lone I."""
 
 import re
-from itertools import pairwise
 
 import numpy as np
 
@@ -11,8 +10,8 @@ from textspot.recognise.net.strips import Reading, StripReader
 from textspot.recognise.net.text_lines import TextLine
 
 _AMOUNT = re.compile(r"[$£€¥]?\d")
-# In heights of the line: room for a monospaced dash and space, and for the lowest underscore.
-_LEADING_ROOM, _UNDERSCORE_DEPTH = 1.6, 1.2
+# In heights of the line: room for a monospaced dash and space.
+_LEADING_ROOM = 1.6
 # Grey levels. Where there is less contrast than this, the network is not asked.
 _INK = 25
 
@@ -46,22 +45,3 @@ def with_leading_mark(strips: StripReader, image: np.ndarray, reading: Reading) 
     mark = LocatedWord(box(right - width * height, right), seen[0].probability)
     longer = TextLine((mark, *line.words))
     return strips.read(image, longer, geometry.enclose([mark.polygon, reading.quad], longer.along))
-
-
-def with_underscores(strips: StripReader, image: np.ndarray, reading: Reading) -> Reading:
-    line, symbols = reading.line, reading.symbols
-    spaces = [(a.place + b.place) / 2 for a, b in pairwise(symbols) if a.space > 0.5]
-    if not any(_has_low_ink(image, line, place) for place in spaces):
-        return reading
-    deeper = strips.read(image, line, geometry.portion(reading.quad, 0, 1, 0, _UNDERSCORE_DEPTH))
-    text = "".join(symbol.text for symbol in symbols)
-    other = "".join(each.text for each in deeper.symbols if each.text != "_" or each.probability > 0.8)
-    return deeper if len(other) > len(text) and other.replace("_", "") == text.replace("_", "") else reading
-
-
-def _has_low_ink(image: np.ndarray, line: TextLine, place: float) -> bool:
-    """Whether a space is blank above and marked below, which is far cheaper to see than to read."""
-    probe = geometry.upright_box(-0.05, 0.3, 0.05, 1.3) * line.height + (place, line.boxes[:, 1].min())
-    column = geometry.rectify(image, probe @ geometry.text_axes(line.along), 1, 24).mean((1, 2))
-    contrast = np.abs(column - column[4])
-    return bool(contrast[13:].max() > 40 + 2 * contrast[:10].max())
