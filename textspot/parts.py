@@ -27,7 +27,7 @@ def _ppocr(factory: str, task: str) -> dict[str, Part]:
 
 
 DETECTORS = {
-    "net": Part("textspot.detect.net:NetDetector", "net_detector", 5),
+    "net": Part("textspot.detect.net:NetDetector", "net_detector", 6),
     "phase": Part("textspot.detect.phase:PhaseDetector", "phase", 2),
     "phase-masks": Part("textspot.detect.phase_masks:PhaseMaskDetector", "phase_masks", 2),
     "swt": Part("textspot.detect.swt.detector:SwtDetector", "swt", 2),
@@ -38,7 +38,7 @@ DETECTORS = {
 }
 
 READERS = {
-    "net": Part("textspot.recognise.net:NetReader", "net_reader", 5),
+    "net": Part("textspot.recognise.net:NetReader", "net_reader", 6),
     "bof": Part("textspot.recognise.bof:BofReader", "bof", 2),
     **_ppocr("textspot.recognise.ppocr:PpOcrReader", "rec"),
     "none": Part("textspot.recognise.none:NoReader", None),

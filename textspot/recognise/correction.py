@@ -43,10 +43,14 @@ class Settings:
     # An image is in another language if more than this share of its words with this score are not English.
     most_unknown: float = 0.4
     clear: float = 0.8
+    # Added to the log odds of a word that was read as the dictionary has it, and of one that it lacks.
+    confirmed: float = 0.8
+    unconfirmed: float = -1.0
 
 
 _PIECE = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
 _LATIN_WORD = re.compile("[A-Za-zÀ-ɏḀ-ỿ]{4,}")
+_PLAIN_WORD = re.compile(r"\W*([A-Za-z]{3,})\W*")
 _ADDRESS_OR_PRICE = re.compile(r"[@$£€¥%#_]|www|://|\w\.\w", re.IGNORECASE)
 _QUANTITY = re.compile(
     r"\d+(st|nd|rd|th|[ap]m|[cmk]?[glm]|ft|in|oz|lbs?|mph|hrs?|mins?|[kmgt]b|s)", re.IGNORECASE
@@ -82,9 +86,21 @@ class Corrector:
 
     def correct_all(self, words: Sequence[Word]) -> list[Word]:
         """An image's words. The English list leaves them all alone if the clear ones are not English."""
-        corrected = [each for word in words for each in self.correct(word)]
-        is_kept = corrected != list(words) and not self.lexicon and self._is_another_language(words)
-        return list(words) if is_kept else corrected
+        if not self.lexicon and self._is_another_language(words):
+            return list(words)
+        return [self._rescored(each) for word in words for each in self.correct(word)]
+
+    def _rescored(self, word: Word) -> Word:
+        """A misreading is seldom a word, so the dictionary is evidence about a reader's probability."""
+        plain = _PLAIN_WORD.fullmatch(word.text)
+        if not plain or not word.chars or word.text != (word.raw or word.text):
+            return word
+        is_known = plain[1].lower() in self.dictionary
+        # A lexicon is seldom all that an image may say.
+        ratio = math.exp(
+            self.settings.confirmed if is_known else 0 if self.lexicon else self.settings.unconfirmed
+        )
+        return replace(word, score=ratio * word.score / (ratio * word.score + 1 - word.score))
 
     def _is_another_language(self, words: Sequence[Word]) -> bool:
         clear = [
@@ -94,7 +110,7 @@ class Corrector:
             for piece in _PIECE.findall(word.text)
             if _LATIN_WORD.fullmatch(piece)
         ]
-        unknown = sum(not piece.isascii() or math.isinf(self.dictionary.cost(piece)) for piece in clear)
+        unknown = sum(not piece.isascii() or piece not in self.dictionary for piece in clear)
         return unknown > self.settings.most_unknown * len(clear) + 0.5
 
     def correct(self, word: Word) -> list[Word]:
@@ -116,7 +132,6 @@ class Corrector:
         return [replace(word, text=_text(chars), raw=word.raw or word.text, chars=corrected)]
 
     def _is_doubtful(self, chars: list[Char]) -> bool:
-        """Decided without the dictionary, which most photos then never load."""
         text = _text(chars)
         digits = sum(char.isdigit() for char in text)
         is_code = digits and (2 * digits > len(text) or len(text) < 3 or _QUANTITY.fullmatch(text))

@@ -53,6 +53,21 @@ class Dictionary:
         self._codes = np.flatnonzero(is_used)
         self.alphabet = {chr(code): index for index, code in enumerate(self._codes)}
         self._shelves: dict[int, _Shelf] = {}
+        self._spellings: dict[int, np.ndarray] = {}
+
+    def __contains__(self, word: str) -> bool:
+        if not word or not self.alphabet.keys() >= set(word):
+            return False
+        if len(word) not in self._spellings:
+            rows = np.ascontiguousarray(self._shelf(len(word)).letters.T)
+            self._spellings[len(word)] = np.sort(rows.view(f"S{2 * len(word)}").ravel())
+        spellings = self._spellings[len(word)]
+        wanted = np.array([self.alphabet[letter] for letter in word], np.uint16).view(spellings.dtype)
+        return (
+            bool(spellings.take(spellings.searchsorted(wanted), mode="clip") == wanted)
+            if len(spellings)
+            else False
+        )
 
     def cost(self, word: str) -> float:
         if not word or not self.alphabet.keys() >= set(word):

@@ -1,5 +1,6 @@
 """Cut a line's characters into words, by the reader's spaces and the detector's gaps together."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -91,7 +92,12 @@ def _line_words(line: TextLine, symbols: list[Symbol], rules: WordRules, allowan
             continue
         chars = tuple(char for char in _chars(line, quad, own) if char.text != UNREADABLE)
         # A word with a character of another script in it is not the whole truth.
-        score = located * ctc.probability(own) * (1 if len(chars) == len(own) else 0.5)
+        score = (
+            located
+            * ctc.probability(own)
+            * _parted(symbols, start, end)
+            * (1 if len(chars) == len(own) else 0.5)
+        )
         text = "".join(char.text for char in chars)
         yield Word(text=text, polygon=as_polygon(quad), score=score, chars=chars, glyphs=glyphs)
     for word in (line.words[box] for box in sorted(silent)):
@@ -109,6 +115,14 @@ def _located(line: TextLine, symbols: list[Symbol], owners: list[int], start: in
     # A first or last I is only a bar to the detector, and a word to the reader.
     is_letter_beside = boxed and end - start == 1 < len(symbols) and symbols[start].text in "I1"
     return max([*boxed, 0.75 if is_letter_beside else 0.55 if start > 0 and end < len(symbols) else 0.0])
+
+
+def _parted(symbols: list[Symbol], start: int, end: int) -> float:
+    """That the word has no space in it, and one at each end. A gap between boxes speaks for those too."""
+    ends = [symbols[at - 1].space for at in (start, end) if 0 < at < len(symbols)]
+    return (
+        math.prod(1 - symbol.space for symbol in symbols[start : end - 1]) * max(math.prod(ends), 0.05) ** 0.3
+    )
 
 
 def _own_evidence(symbols: list[Symbol], rules: WordRules) -> float:
