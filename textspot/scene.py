@@ -11,6 +11,7 @@ import weakref
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -173,6 +174,8 @@ class Line(_Located):
         Degrees counter-clockwise.
     words : tuple of Word
         In reading order.
+    block : int
+        The number, from 1, of the paragraph, table or sign that it is in.
 
     Examples
     --------
@@ -183,14 +186,21 @@ class Line(_Located):
 
     angle: float = 0.0
     words: tuple[Word, ...] = field(default=(), repr=False)
+    block: int = 1
 
     def to_record(self) -> Record:
-        return super().to_record() | {"angle": self.angle, "words": [word.to_record() for word in self.words]}
+        words = [word.to_record() for word in self.words]
+        return super().to_record() | {"angle": self.angle, "block": self.block, "words": words}
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> Line:
         words = tuple(Word.from_record(word) for word in record.get("words", ()))
-        return cls(**_located_fields(record), angle=record.get("angle", 0.0), words=words)
+        return cls(
+            **_located_fields(record),
+            angle=record.get("angle", 0.0),
+            words=words,
+            block=record.get("block", 1),
+        )
 
 
 class Origin:
@@ -250,6 +260,10 @@ class Scene:
     @property
     def words(self) -> tuple[Word, ...]:
         return tuple(word for line in self.lines for word in line.words)
+
+    @property
+    def blocks(self) -> tuple[tuple[Line, ...], ...]:
+        return tuple(tuple(lines) for _, lines in groupby(self.lines, lambda line: line.block))
 
     def __str__(self) -> str:
         return self.text

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from textspot.scene import Record
 
@@ -18,6 +19,10 @@ def images(records: Iterable[Record], format: str) -> Iterator[tuple[int, Record
 
 def words(record: Record) -> list[Record]:
     return [word for line in record["lines"] for word in line["words"]]
+
+
+def blocks(record: Record) -> list[list[Record]]:
+    return [list(lines) for _, lines in groupby(record["lines"], lambda line: line.get("block"))]
 
 
 def bounds(parts: Iterable[Record], image: Record | None = None) -> tuple[int, int, int, int]:

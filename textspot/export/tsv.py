@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import IO
 
-from textspot.export.records import bounds, encoded, images
+from textspot.export.records import blocks, bounds, encoded, images
 from textspot.io.text import one_line
 from textspot.scene import Record
 
@@ -18,15 +18,14 @@ def write(records: Iterable[Record], stream: IO[bytes]) -> None:
 
 def _rows(page: int, image: Record) -> Iterator[str]:
     yield _row([page], (0, 0, image["width"], image["height"]))
-    if image["lines"]:
-        block = bounds(image["lines"], image)
-        yield _row([page, 1], block)
-        yield _row([page, 1, 1], block)
-    for line_number, line in enumerate(image["lines"], 1):
-        yield _row([page, 1, 1, line_number], bounds([line], image))
-        for number, word in enumerate(line["words"], 1):
-            place = [page, 1, 1, line_number, number]
-            yield _row(place, bounds([word], image), round(100 * word["score"], 2), word["text"])
+    for block_number, lines in enumerate(blocks(image), 1):
+        yield _row([page, block_number], bounds(lines, image))
+        yield _row([page, block_number, 1], bounds(lines, image))
+        for line_number, line in enumerate(lines, 1):
+            yield _row([page, block_number, 1, line_number], bounds([line], image))
+            for number, word in enumerate(line["words"], 1):
+                place = [page, block_number, 1, line_number, number]
+                yield _row(place, bounds([word], image), round(100 * word["score"], 2), word["text"])
 
 
 def _row(place: list[int], box: tuple[int, int, int, int], confidence: float = -1, text: str = "") -> str:
