@@ -1,6 +1,7 @@
 """The inference flow: list → hash → read → export, partition by partition; then one output.
 
 A video takes a longer way: hash → cut into segments → sample each segment → export its tracks.
+So does a PDF: hash → count its pages → read each page → export.
 """
 
 import re
@@ -10,6 +11,7 @@ from prefect import flow
 
 from textspot.effort import Effort
 from textspot.errors import UsageError
+from textspot.export import Rows
 from textspot.factory import spotter_for
 from textspot.flows.inference.job import TIMEOUT_SECONDS, InferenceJob
 from textspot.flows.inference.listing import Arguments
@@ -24,11 +26,19 @@ from textspot.io.lists import Lexicon
 from textspot.models import Model
 from textspot.protocols import Detector, Reader
 from textspot.storage.destinations import destination_at
+from textspot.tasks.documents import PAGING
 from textspot.tasks.export import export_part, write_output
 from textspot.tasks.video import CUTTING, SAMPLING
 from textspot.tasks.worker.items import Method
 
-_NOT_STAGES = ("hashes", "journal", "checkpoints", "results", "decoding", CUTTING.stage, SAMPLING.stage)
+_NOT_STAGES = (
+    "hashes",
+    "journal",
+    "checkpoints",
+    "results",
+    "decoding",
+    *(each.stage for each in (CUTTING, SAMPLING, PAGING)),
+)
 
 
 @flow(name="batch", description="Read images and videos, and write their records.", **FLOW_OPTIONS)
@@ -37,6 +47,7 @@ def batch_flow(
     out: Location,
     *,
     format: str | None = None,
+    rows: Rows = "word",
     detector: str | Detector | None = None,
     reader: str | Reader | None = None,
     model: Location | Model | None = None,
@@ -58,12 +69,14 @@ def batch_flow(
     Parameters
     ----------
     inputs : path or iterable of paths
-        Files, folders, zips, globs, `s3://` prefixes or `@list`.
+        Files, folders, archives, globs, URLs or `@list`.
     out : path or URL
         The file to write, which appears whole or not at all. With `format="parquet"`, a folder or a name
         that ends in a slash becomes a partitioned data set.
     format : str, optional
         An output format, in place of what the extension says.
+    rows : {"word", "line", "image"}
+        What a row of CSV or Parquet is. With `image`, every input has one.
     detector : str or Detector, optional
         A name in `parts.DETECTORS`, or your own object. The model names the default.
     reader : str or Reader, optional
@@ -108,7 +121,7 @@ def batch_flow(
     0 computed, 1 reused, 0 failed
     """
     arguments = Arguments(inputs, out, lexicon)
-    destination = destination_at(out, format)
+    destination = destination_at(out, format, rows)
     spotter = spotter_for(
         detector,
         reader,

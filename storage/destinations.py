@@ -34,6 +34,7 @@ class Draft:
     """How workers write their parts: in which format, and into which folder, if not back to the driver."""
 
     format: str
+    rows: export.Rows
     folder: str | None = None
 
     def add(self, number: int, content: bytes) -> bytes | None:
@@ -60,6 +61,7 @@ class Destination(ABC):
     def __init__(self, location: str, format: str) -> None:
         self.location = location
         self.format = format
+        self.rows: export.Rows = "word"
 
     def suit(self, examples: Mapping[bool, str], *, reads_text: bool) -> None:
         """Refuse a format that cannot hold these inputs, which are named by whether they are videos."""
@@ -70,14 +72,21 @@ class Destination(ABC):
 
     def drafting(self, run: str, living: Collection[str]) -> AbstractContextManager[Draft]:
         """A draft for the run of this name. Those of runs that are not `living` are cleared away."""
-        return nullcontext(Draft(part_format(self.format)))
+        return nullcontext(Draft(part_format(self.format), self.rows))
 
     @abstractmethod
     def publish(self, draft: Draft, parts: Sequence[bytes]) -> None:
         """`parts` are empty where the workers wrote them into the draft."""
 
 
-def destination_at(location: Location, format: str | None = None) -> Destination:
+def destination_at(location: Location, format: str | None = None, rows: export.Rows = "word") -> Destination:
+    destination = _of_its_kind(location, format)
+    export.check_rows(rows, destination.format)
+    destination.rows = rows
+    return destination
+
+
+def _of_its_kind(location: Location, format: str | None) -> Destination:
     location = "/dev/stdout" if os.fspath(location) == "-" else os.fspath(location)
     is_parquet = format == "parquet" or (not format and location.lower().rstrip("/").endswith(".parquet"))
     if is_remote(location):
@@ -136,7 +145,7 @@ class _FolderTable(Destination):
         try:
             if self._folder.exists():
                 shutil.copymode(self._folder, folder)
-            yield Draft(self.format, str(folder))
+            yield Draft(self.format, self.rows, str(folder))
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
@@ -170,7 +179,7 @@ class _BucketTable(Destination):
         for folder in self._bucket.folders():
             if folder.startswith(_DRAFTS) and folder.removeprefix(_DRAFTS) not in living:
                 self._bucket.delete_all(folder)
-        yield Draft(self.format, f"{self._bucket.location}/{_DRAFTS}{run}")
+        yield Draft(self.format, self.rows, f"{self._bucket.location}/{_DRAFTS}{run}")
 
     def publish(self, draft: Draft, parts: Sequence[bytes]) -> None:
         folder, former = str(draft.folder).rpartition("/")[2], self._parts()

@@ -15,7 +15,7 @@ from obstore.exceptions import BaseError, PermissionDeniedError
 from obstore.store import LocalStore
 
 from textspot.errors import TextspotError, UsageError
-from textspot.io import s3
+from textspot.io import buckets
 
 
 class StoreError(TextspotError):
@@ -39,17 +39,17 @@ class Objects:
         self._role = role
         location = os.fspath(location)
         self.is_local = "://" not in location
-        if not self.is_local and not location.startswith("s3://"):
-            raise UsageError(f"{location}: a store is a folder or an s3:// URL")
+        if not self.is_local and not location.startswith(buckets.SCHEMES):
+            raise UsageError(f"{location}: a store is a folder or an s3://, gs:// or az:// URL")
         self.location = str(Path(location).expanduser().resolve()) if self.is_local else location.rstrip("/")
-        self._root = "" if self.is_local else s3.bucket_and_key(self.location + "/")[1]
+        self._root = "" if self.is_local else buckets.bucket_and_key(self.location + "/")[1]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.location,)
 
     @cached_property
-    def _backend(self) -> "_Folder | s3.Bucket":
-        return _Folder(self.location) if self.is_local else s3.bucket_and_key(self.location)[0]
+    def _backend(self) -> "_Folder | buckets.Bucket":
+        return _Folder(self.location) if self.is_local else buckets.bucket_and_key(self.location)[0]
 
     def get(self, path: str) -> memoryview | None:
         with self._faults(), suppress(FileNotFoundError):

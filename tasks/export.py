@@ -1,14 +1,14 @@
 """Writing `--out`: the workers make a part of each partition, and the driver publishes the parts."""
 
 import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
 
 from prefect import task
 
-from textspot import export, video
+from textspot import export, pdf, video
 from textspot.scene import Record
 from textspot.storage.destinations import Destination, Draft
 from textspot.storage.journal import Journal
@@ -21,7 +21,7 @@ from textspot.tasks.worker.pages import unpack
 
 
 class PartSpec(NamedTuple):
-    """`segments` has the keys of each video's segments, by location. `stored` has earlier samples."""
+    """`segments` has the keys of each video's segments or PDF's pages. `stored` has their groups."""
 
     number: int
     segments: Mapping[str, Sequence[bytes]]
@@ -49,13 +49,17 @@ def export_part(
 ) -> Part:
     prepare_worker(store)
     inputs: list[HashedInput] = sorted(each for share in hashed for each in unpack(share.inputs))
-    keys = {*(each.key for each in inputs if not each.is_video), *chain(*spec.segments.values())}
+    keys = {
+        *(each.key for each in inputs if each.location not in spec.segments),
+        *chain(*spec.segments.values()),
+    }
     stored = chain(spec.stored, *(share.stored for share in hashed))
     with spooling() as spool, io.BytesIO() as stream:
         results = Results(store, spool, keys, stored, read)
         part = Part(lost=results.lost)
         if not part.lost:
-            export.write(_records(inputs, spec, results, part, Journal(store)), stream, draft.format)
+            records = _records(inputs, spec, results, part, Journal(store), draft.rows)
+            export.write(records, stream, draft.format, draft.rows)
             part.content = draft.add(spec.number, stream.getvalue())
     return part
 
@@ -67,20 +71,30 @@ def write_output(destination: Destination, draft: Draft, contents: Sequence[byte
 
 
 def _records(
-    inputs: Sequence[HashedInput], spec: PartSpec, results: Results, part: Part, journal: Journal
+    inputs: Sequence[HashedInput],
+    spec: PartSpec,
+    results: Results,
+    part: Part,
+    journal: Journal,
+    rows: export.Rows,
 ) -> Iterator[Record]:
     """Every record in input order, counting the inputs into `part` as they pass."""
     for each in inputs:
-        keys = [] if each.error else spec.segments[each.location] if each.is_video else [each.key]
-        records = chain.from_iterable(results.records(key, each.location) for key in keys)
-        error = each.error
-        for record in (
-            [{"error": error}] if error else video.join(each.name, records) if each.is_video else records
-        ):
-            error = record.get("error")
+        keys = [] if each.error else spec.segments.get(each.location, [each.key])
+        stored = (results.records(key, each.location) for key in keys)
+        records: Iterable[Record] = chain.from_iterable(stored) if len(keys) == 1 else _faults_last(stored)
+        if each.error:
+            records = [{"error": each.error}]
+        elif each.is_video:
+            records = video.join(each.name, chain.from_iterable(stored))
+        error, is_empty = None, True
+        for record in records:
+            error, is_empty = record.get("error"), False
             if "frames" in record:
                 part.animations.append({"source": each.name, "frames": record["frames"]})
             yield {"source": each.name, **record} | {"source": each.name}
+        if is_empty and rows == "image":
+            yield {"source": each.name, "text": ""}
         if error is not None:
             part.failures.append((each.name, each.location, error))
             continue
@@ -90,3 +104,14 @@ def _records(
             part.reused += 1
         else:
             part.computed += 1
+
+
+def _faults_last(pages: Iterable[list[Record]]) -> Iterator[Record]:
+    """A PDF's records as `read` gives them: its pages, and then one error for all that failed."""
+    faults = {}
+    for number, records in enumerate(pages, 1):
+        yield from (record for record in records if "error" not in record)
+        if cause := records[-1].get("error"):
+            faults[number] = cause.removeprefix(f"page {number}: ")
+    if faults:
+        yield {"error": pdf.summary(faults)}

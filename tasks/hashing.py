@@ -67,6 +67,7 @@ class SortedInputs:
     stored: set[str]
     todo: list[Todo]
     videos: list[Item]
+    documents: list[Item]
 
 
 @task(**ON_WORKER)
@@ -92,7 +93,7 @@ def hash_inputs(
     result = _hash(store, [each.file for each in inputs], index, is_share, check)
     found, result.found = result.found, {}
     _check_not_replaced([each for each in found.values() if isinstance(each, HashedFile)], out)
-    rows, images, videos = [], list[Item](), list[Item]()
+    rows, images, videos, documents = [], list[Item](), list[Item](), list[Item]()
     for number, hashed in sorted(found.items()):
         place, source = placed[number]
         location = source.file.location
@@ -101,7 +102,9 @@ def hash_inputs(
             rows.append(HashedInput(*known, error=hashed.cause))
         else:
             rows.append(HashedInput(*known, key=hashed.key))
-            (videos if source.is_video else images).append(Item(hashed.key, (hashed,)))
+            (videos if source.is_video else documents if source.is_pdf else images).append(
+                Item(hashed.key, (hashed,))
+            )
     assert index.results
     groups = index.results.find([item.key for item in images])
     return SortedInputs(
@@ -115,6 +118,7 @@ def hash_inputs(
             (item.key, pickle.dumps(item)) for item, group in zip(images, groups, strict=True) if not group
         ],
         videos=videos,
+        documents=documents,
     )
 
 

@@ -90,6 +90,11 @@ def picture_images(spec: BatchSpec, batch: Batch) -> BatchResult:
 
 
 @task(**ON_WORKER)
+def count_pages(spec: BatchSpec, batch: Batch) -> BatchResult:
+    return read_batch(spec, batch)
+
+
+@task(**ON_WORKER)
 def cut_videos(spec: BatchSpec, batch: Batch) -> BatchResult:
     return read_batch(spec, batch)
 

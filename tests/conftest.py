@@ -38,12 +38,18 @@ def data():
 def own_cache(tmp_path_factory):
     """No test touches the user's store, Prefect server or buckets, nor the model hub."""
     with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith(("AWS_", "PREFECT_", "TEXTSPOT_STORE"))]:
+        for name in [
+            name
+            for name in os.environ
+            if name.startswith(("AWS_", "GOOGLE_", "AZURE_", "PREFECT_", "TEXTSPOT_STORE"))
+        ]:
             patch.delenv(name)
         patch.setenv("TEXTSPOT_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("PREFECT_HOME", str(tmp_path_factory.mktemp("prefect")))
         for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"):
             patch.setenv(name, os.devnull)
+        for name in ("GCE_METADATA_HOST", "GCE_METADATA_ROOT", "GCE_METADATA_IP"):
+            patch.setenv(name, "127.0.0.1:1")
         patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
         patch.setenv("HF_HUB_OFFLINE", "1")
         patch.setenv("TEXTSPOT_MODELS", str(ppocr_copies.lay_out(tmp_path_factory.mktemp("models"))))

@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from textspot.dataframe import read_many
     from textspot.errors import InputError, TextspotError, UsageError
     from textspot.protocols import Detector, LocatedWord, Reader
     from textspot.scene import Char, Line, Scene, Word
@@ -28,13 +29,14 @@ __all__ = [
     "UsageError",
     "Word",
     "read",
+    "read_many",
 ]
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that `textspot --help` does not wait for NumPy.
     if name in __all__:
-        for home in ("errors", "scene", "protocols", "spotter"):
+        for home in ("errors", "scene", "protocols", "spotter", "dataframe"):
             module = import_module(f"textspot.{home}")
             if hasattr(module, name):
                 return getattr(module, name)

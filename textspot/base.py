@@ -2,9 +2,10 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
 
+import cv2
 import numpy as np
 
 from textspot import pixels
@@ -91,6 +92,27 @@ class ImageReader(ABC):
         for page in pixels.pages(image, name):
             yield self.read_page(page, name, cropped=cropped, origin=Origin(image))
 
+    def records(
+        self,
+        fetch: Callable[[], pixels.Source],
+        name: str,
+        *,
+        cropped: bool = False,
+        on_page: Callable[[np.ndarray, Scene], None] | None = None,
+    ) -> list[Record]:
+        """One for each page that was read, and then one for the input's fault, if it has one."""
+        records = []
+        try:
+            for page in pixels.pages(fetch(), name):
+                with _failing_alone(name):
+                    scene = self.read_page(page, name, cropped=cropped)
+                records.append(scene.to_record())
+                if on_page:
+                    on_page(page.rgb, scene)
+        except InputError as error:
+            records.append(error_record(name, error))
+        return records
+
     def read_page(
         self, page: pixels.Page, name: str, *, cropped: bool = False, origin: Origin | None = None
     ) -> Scene:
@@ -126,6 +148,16 @@ class ForeignText:
     def __str__(self) -> str:
         codes = ", ".join(NEEDING_A_MODEL)
         return f"some text seems to be in another script, and was left blank; --lang reads {codes}"
+
+
+@contextmanager
+def _failing_alone(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, cv2.error) as error:
+        if isinstance(error, cv2.error) and error.code != cv2.Error.StsNoMem:
+            raise
+        raise InputError(name, "there is not enough memory to read the image") from error
 
 
 def error_record(name: str, error: InputError) -> Record:

@@ -45,3 +45,7 @@ class InputError(TextspotError):
 
     def __str__(self) -> str:
         return f"{self.source}: {self.cause}"
+
+
+class Unusable(Exception):
+    """Why an input cannot be used, in a user's words, from code that does not know the input's name."""

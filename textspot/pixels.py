@@ -12,7 +12,8 @@ import cv2
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from textspot.errors import InputError, TextspotError
+from textspot import pdf
+from textspot.errors import InputError, TextspotError, Unusable
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | Image.Image | np.ndarray
 
@@ -27,6 +28,7 @@ if Image.MAX_IMAGE_PIXELS:
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000")
 _VIDEO_BRANDS = (b"ftypisom", b"ftypmp4", b"ftypqt", b"ftypM4V")
 _STRIP_PIXELS = 1 << 16
+ALL_PAGES = range(1, 2**31)
 _ORIENTATION = ExifTags.Base.Orientation
 
 
@@ -72,30 +74,39 @@ def load(source: Source, name: str | None = None) -> np.ndarray:
 
 
 def load_page(source: Source, number: int | None) -> np.ndarray:
-    for page in pages(source):
-        if page.number in (None, number or 1):
-            return page.rgb
+    for page in pages(source, numbers=range(number or 1, (number or 1) + 1)):
+        return page.rgb
     raise InputError(name_of(source), f"there is no page {number}")
 
 
-def pages(source: Source, name: str | None = None) -> Generator[Page, None, None]:
-    """Every page of a TIFF, decoded as it is asked for; the one picture of anything else."""
+def pdf_page_count(source: Source, name: str) -> int:
+    """0 if it is no PDF."""
+    with _blaming(name), ExitStack() as stack:
+        file = _as_file(source, stack)
+        return len(stack.enter_context(closing(pdf.Document(file)))) if pdf.is_pdf(file) else 0
+
+
+def pages(source: Source, name: str | None = None, numbers: range = ALL_PAGES) -> Generator[Page, None, None]:
+    """Those pages of a PDF or a TIFF, each decoded as it is asked for; the one picture of anything else."""
     name = name or name_of(source) or f"<{type(source).__name__}>"
     with _blaming(name), ExitStack() as stack:
         if isinstance(source, np.ndarray):
             yield Page(None, _plain_rgb(source))
         elif isinstance(source, Image.Image):
             yield Page(None, _decode(source))
+        elif pdf.is_pdf(file := _as_file(source, stack)):
+            document = stack.enter_context(closing(pdf.Document(file)))
+            for number, rgb in document.rendered(numbers, _check_size):
+                yield Page(number if len(document) > 1 else None, rgb)
         else:
-            file = _as_file(source, stack)
             image = stack.enter_context(_open(file))
             frames, fault = _page_frames(image)
-            for number, frame in enumerate(frames, 1):
+            for number, frame in enumerate(frames[numbers.start - 1 : numbers.stop - 1], numbers.start):
                 image.seek(frame)
                 rgb = _decode(image, file)
                 yield Page(number if len(frames) > 1 or fault else None, rgb, _frame_count(image))
             if fault:
-                raise _Unusable(f"the file is damaged or cut short after page {len(frames)}") from fault
+                raise Unusable(f"the file is damaged or cut short after page {len(frames)}") from fault
 
 
 @contextmanager
@@ -108,13 +119,9 @@ def _blaming(name: str) -> Iterator[None]:
         raise InputError(name, _cause(error)) from error
 
 
-class _Unusable(Exception):
-    """Carries a cause that is already in a user's words."""
-
-
 def _cause(error: Exception) -> str:
     message = " ".join(str(error).split())
-    if isinstance(error, _Unusable):
+    if isinstance(error, Unusable):
         return message
     if isinstance(error, Image.DecompressionBombError):
         return f"the image has more than {MAX_PIXELS // 10**6} megapixels"
@@ -137,17 +144,15 @@ def _as_file(source: Any, stack: ExitStack) -> IO[bytes]:
         return file if file.seekable() else io.BytesIO(file.read())
     if isinstance(source, io.IOBase) and not isinstance(source, io.TextIOBase):
         return io.BytesIO(source.read())  # type: ignore[attr-defined]
-    raise _Unusable("an image must be a path, bytes, a binary file, a PIL image or an array")
+    raise Unusable("an image must be a path, bytes, a binary file, a PIL image or an array")
 
 
 def _open(file: IO[bytes]) -> Image.Image:
     start = file.read(12)
     if not start:
-        raise _Unusable("the file is empty")
-    if start.startswith(b"%PDF"):
-        raise _Unusable("the file is a PDF, not an image; `pdftoppm -png` turns its pages into images")
+        raise Unusable("the file is empty")
     if start[4:].startswith(_VIDEO_BRANDS) or start.startswith(b"\x1aE\xdf\xa3"):
-        raise _Unusable("the file is a video, not an image; use `textspot video`")
+        raise Unusable("the file is a video, not an image; use `textspot video`")
     return Image.open(file, formats=(*_FORMATS, _heif_format()) if start[4:8] == b"ftyp" else _FORMATS)
 
 
@@ -187,11 +192,11 @@ def _frame_count(image: Any) -> int:
 
 def _check_size(width: int, height: int) -> None:
     if not width or not height:
-        raise _Unusable("the image has no pixels")
+        raise Unusable("the image has no pixels")
     if width * height > MAX_PIXELS:
-        raise _Unusable(f"the image is {width}×{height}, more than {MAX_PIXELS // 10**6} megapixels")
+        raise Unusable(f"the image is {width}×{height}, more than {MAX_PIXELS // 10**6} megapixels")
     if max(width, height) > MAX_SIDE:
-        raise _Unusable(f"the image is {width}×{height}, more than {MAX_SIDE:,} pixels long")
+        raise Unusable(f"the image is {width}×{height}, more than {MAX_SIDE:,} pixels long")
 
 
 def _decode(image: Image.Image, file: IO[bytes] | None = None) -> np.ndarray:
@@ -211,7 +216,7 @@ def _has_deep_colour(image: Any) -> bool:
         # OpenCV scrambles colours that are stored a plane at a time, and so does Pillow without libtiff.
         is_by_plane = image.tag_v2.get(ExifTags.Base.PlanarConfiguration) == 2
         if is_deep and is_by_plane and not image.use_load_libtiff:
-            raise _Unusable("the TIFF stores 16-bit colour by plane; save it interleaved or compressed")
+            raise Unusable("the TIFF stores 16-bit colour by plane; save it interleaved or compressed")
         return is_deep and not is_by_plane
     return image.format == "PNG" and any(";16" in tile.args for tile in image.tile)
 
@@ -268,9 +273,9 @@ def _upright(rgb: np.ndarray, orientation: object) -> np.ndarray:
 
 def _plain_rgb(samples: np.ndarray) -> np.ndarray:
     if samples.dtype.kind not in "buif":
-        raise _Unusable(f"an array of {samples.dtype} is not an image")
+        raise Unusable(f"an array of {samples.dtype} is not an image")
     if samples.ndim != 2 and (samples.ndim != 3 or not 1 <= samples.shape[2] <= 4):
-        raise _Unusable(f"an array of shape {samples.shape} is not height × width × 1 to 4 channels")
+        raise Unusable(f"an array of shape {samples.shape} is not height × width × 1 to 4 channels")
     _check_size(samples.shape[1], samples.shape[0])
     samples = np.atleast_3d(np.asarray(samples))
     has_alpha = samples.shape[2] in (2, 4)

@@ -20,10 +20,11 @@ from textspot.flows.runtime.context import RunContext
 from textspot.flows.runtime.task_runner import TaskFuture
 from textspot.storage.keys import Hasher
 from textspot.storage.store import HASHES
+from textspot.tasks.documents import PAGING
 from textspot.tasks.export import PartSpec
 from textspot.tasks.hashing import SortedInputs, hash_inputs
 from textspot.tasks.indexing import index_store
-from textspot.tasks.inference import cut_videos, sample_segments
+from textspot.tasks.inference import count_pages, cut_videos, sample_segments
 from textspot.tasks.stage_cache.index import StageCacheIndex
 from textspot.tasks.video import CUTTING, SAMPLING
 from textspot.tasks.worker.items import Item
@@ -71,7 +72,7 @@ class PartitionReader:
         run.check_workers(file for each in listings for file in each.samples)
         self._partitions = deque(_partitions(futures, run.cluster.slots))
         self.count = len(self._partitions)
-        self._unhashed = sum(each.images + each.videos for each in listings)
+        self._unhashed = sum(each.images + each.divided for each in listings)
         self._inputs_per_page = self._unhashed / max(sum(len(each.pages) for each in listings), 1)
         run.progress.expect_more(hashes.STAGE, self._unhashed)
         run.progress.expect_more(self._images.stage, sum(each.images for each in listings))
@@ -151,17 +152,20 @@ class PartitionReader:
         self._being_hashed -= pages
         self._unhashed -= found.hashes.computed + found.hashes.reused + found.hashes.failed
         partition.hashed.append(future)
-        partition.pending += len(found.shares) + bool(found.videos)
+        partition.pending += len(found.shares) + bool(found.videos) + bool(found.documents)
         self._shares.extend((partition, share, future) for share in found.shares)
         if found.videos:
             self._cutting.look_up(
                 found.videos, Order([future], partial(self._sample, partition, found.videos))
             )
+        if found.documents:
+            counted = Order([future], partial(self._read_pages, partition, found.documents))
+            self._paging.look_up(found.documents, counted)
         self._images.add(
             found.todo, Order([future], partial(self._settle, partition)), found.images, found.reused
         )
         # The export takes this result, and has no use for these.
-        found.shares, found.todo, found.videos = [], [], []
+        found.shares, found.todo, found.videos, found.documents = [], [], [], []
 
     def _sample(self, partition: Partition, videos: list[Item], cut: Order) -> None:
         """A video that cannot be cut is sampled whole, which says what is wrong with it."""
@@ -179,12 +183,31 @@ class PartitionReader:
             segments += own
         self._sampling.look_up(segments, Order([*cut.read] or cut.wait_for, partial(self._settle, partition)))
 
+    def _read_pages(self, partition: Partition, documents: list[Item], counted: Order) -> None:
+        """A PDF whose pages cannot be counted is read whole, which says what is wrong with it."""
+        counts = load_results(self._run, self._paging, documents, counted)
+        if not counts:
+            return self._paging.look_up(documents, counted)
+        pages = []
+        for item in documents:
+            numbers = range(1, counts.records(item.key, item.file.location)[0].get("pages", 0) + 1)
+            own = [item._replace(key=Hasher().key((item.key, page)), part=page) for page in numbers] or [item]
+            partition.segments[item.file.location] = [page.key for page in own]
+            pages += own
+        self._images.look_up(
+            pages, Order([*counted.read] or counted.wait_for, partial(self._settle, partition))
+        )
+
     def _settle(self, partition: Partition, order: Order) -> None:
         partition.read += [future for future in order.read if future not in partition.read]
         partition.stored |= order.stored
         partition.pending -= 1
         if not partition.pending:
             self._finished.append(partition)
+
+    @cached_property
+    def _paging(self) -> Backlog:
+        return self._backlog(method=PAGING, task=count_pages)
 
     @cached_property
     def _cutting(self) -> Backlog:

@@ -6,11 +6,12 @@ import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from textspot import stages
+from textspot import pixels, stages
 from textspot.base import ImageReader
 from textspot.errors import InputError, TextspotError
 from textspot.io import files
@@ -23,9 +24,11 @@ from textspot.tasks.stage_cache.cache import StageCache, StageCacheSettings, Sta
 from textspot.tasks.worker.retries import telling_outages_apart
 
 
-def read_image(spotter: ImageReader, content: str | bytes, *, cropped: bool = False) -> Iterator[Record]:
-    for scene in spotter.read_pages(content, name="", cropped=cropped):
-        yield scene.to_record()
+def read_image(
+    spotter: ImageReader, content: str | bytes, page: int | None = None, *, cropped: bool = False
+) -> Iterator[Record]:
+    for each in pixels.pages(content, numbers=range(page, page + 1) if page else pixels.ALL_PAGES):
+        yield spotter.read_page(each, "", cropped=cropped).to_record()
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Method:
     """`function(spotter, content, **options)` gives an input's JSON records, stored under `stage`.
 
     Raise `version` whenever its results change. The function of a `streamed` method gets the file in place
-    of its bytes, and after it the item's `part`, if it has one.
+    of its bytes. Next comes the item's `part`, if it has one.
     """
 
     stage: str = "results"
@@ -115,7 +118,9 @@ def read_item(
     signal.alarm(seconds)
     try:
         with telling_outages_apart():
-            content = None if method.streamed else _small_content(item.sources[0])
+            content = (
+                None if method.streamed else (_document if item.part else _small_content)(item.sources[0])
+            )
         records = []
         with stages.observed_by(cache) if cache else nullcontext():
             for record in _records(spotter, method, item, content, bugs.append):
@@ -135,10 +140,20 @@ def _small_content(source: HashedFile) -> bytes | None:
     """The bytes that were hashed. None for a large file, which the decoder may refuse from its header."""
     if int(source.fingerprint.partition(":")[0]) > files.PIECE_BYTES:
         return None
+    return _hashed_content(source)
+
+
+def _hashed_content(source: HashedFile) -> bytes:
     content = source.file.read()
     if key_of_bytes(content) != source.key:
         raise InputError(source.file.location, CHANGED)
     return content
+
+
+@lru_cache(maxsize=1)
+def _document(source: HashedFile) -> bytes | None:
+    """Kept, or a PDF in a bucket would be fetched for each of its pages."""
+    return None if isinstance(source.file, files.LocalFile) else _hashed_content(source)
 
 
 def _records(
@@ -148,10 +163,11 @@ def _records(
     try:
         with telling_outages_apart():
             if method.streamed:
-                subject: tuple[object, ...] = (item.file,) if item.part is None else (item.file, item.part)
+                subject: object = item.file
             else:
-                subject = (image_source(item.file) if content is None else content,)
-            yield from method.function(spotter, *subject, **method.options)
+                subject = image_source(item.file) if content is None else content
+            parts = () if item.part is None else (item.part,)
+            yield from method.function(spotter, subject, *parts, **method.options)
     except InputError as error:
         yield {"error": error.cause}
     except TextspotError:

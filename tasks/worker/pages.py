@@ -12,8 +12,8 @@ from textspot.io.files import File, is_remote
 from textspot.io.inputs import Input, PassedOver, inputs_at, nothing_at
 
 _INPUTS_PER_PAGE = 256
-# A video has far more records than an image.
-_VIDEO_WEIGHT = 64
+# A video or a PDF has far more records than an image.
+_DIVIDED_WEIGHT = 64
 
 
 def pack(value: object) -> bytes:
@@ -28,12 +28,12 @@ def unpack(packed: bytes) -> Any:
 class Listing:
     """`examples` has the name of an image under False, and of a video under True, if there is one.
 
-    `samples` has a file from each page.
+    `divided` counts videos and PDFs, which are read in parts. `samples` has a file from each page.
     """
 
     pages: list[bytes] = field(default_factory=list)
     images: int = 0
-    videos: int = 0
+    divided: int = 0
     examples: dict[bool, str] = field(default_factory=dict)
     samples: list[File] = field(default_factory=list)
     passed_over: PassedOver = field(default_factory=PassedOver)
@@ -43,9 +43,9 @@ class Listing:
         for each in inputs:
             page.append(each)
             self.examples.setdefault(is_video := each.is_video, each.name)
-            self.videos += is_video
-            self.images += not is_video
-            weight += _VIDEO_WEIGHT if is_video else 1
+            self.divided += (is_divided := is_video or each.is_pdf)
+            self.images += not is_divided
+            weight += _DIVIDED_WEIGHT if is_divided else 1
             if weight >= _INPUTS_PER_PAGE:
                 self._add(page)
                 page, weight = [], 0

@@ -240,13 +240,13 @@ def test_an_output_replaces_no_zip_list_or_lexicon(run):
 
 
 def test_it_ends_by_saying_what_it_did_not_read(run):
-    Path("letter.pdf").write_bytes(b"%PDF")
+    Path("letter.txt").touch()
     sign().save("moving.gif", save_all=True, append_images=[sign("STOP")])
     code, out, errors = run(".", "--format", "jsonl")
     assert (code, [record.get("frames") for record in records(out)]) == (0, [2, None])
     assert errors == [
         "textspot: moving.gif: only the first of its 2 frames was read",
-        "textspot: passed over 1 file: 1 .pdf",
+        "textspot: passed over 1 file: 1 .txt",
     ]
 
 

@@ -4,6 +4,7 @@ import os
 import secrets
 import subprocess
 import tempfile
+from pathlib import Path
 
 import obstore
 from obstore.store import S3Store
@@ -14,7 +15,7 @@ BUCKET = "textspot"
 
 
 class S3Server:
-    def __init__(self, folder):
+    def __init__(self, folder, is_public=False):
         self.secret = secrets.token_hex(20)
         names = [
             f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
@@ -29,6 +30,10 @@ class S3Server:
             "-s3.port.iceberg=0",
             *(f"-{name}={port}" for name, port in ports.items()),
         ]
+        if is_public:
+            users = Path(self._sockets.name, "users.json")
+            users.write_text('{"identities": [{"name": "anonymous", "actions": ["Read", "List"]}]}')
+            self._command.append(f"-s3.config={users}")
         endpoint = f"http://127.0.0.1:{ports['s3.port']}"
         self.env = {
             "AWS_ENDPOINT_URL": endpoint,

@@ -78,7 +78,7 @@ def test_a_pipe_in_a_folder_is_not_opened(folder):
         ("*.gif", "nothing matches"),
         ("@gone.txt", "gone.txt: no such file"),
         ("empty", "empty: there are no images there"),
-        ("https://example.org/a.jpg", "download it first"),
+        ("ftp://example.org/a.jpg", "download it first"),
         ("", "is not a path"),
     ],
 )
@@ -137,10 +137,10 @@ def test_every_image_in_a_zip_is_read_whatever_its_name(folder):
 
 
 def test_what_is_passed_over_is_counted_by_kind(folder):
-    for name in ("a.pdf", "a/b.PDF"):
+    for name in ("a.zip", "a/b.ZIP"):
         Path("in", name).write_bytes(b"%PDF")
-    inputs.expand(["in", "in/**"], passed_over=(passed_over := inputs.PassedOver()))
-    expected = {"hidden": 3, ".pdf": 2, ".db": 1, ".txt": 1, ".json": 1, ".nef": 1, ".mp4": 1, "other": 1}
+    inputs.expand(["in", "in/"], passed_over=(passed_over := inputs.PassedOver()))
+    expected = {"hidden": 3, ".zip": 2, ".db": 1, ".txt": 1, ".json": 1, ".nef": 1, ".mp4": 1, "other": 1}
     assert passed_over.counts() == expected
-    with pytest.raises(UsageError, match=r"no images there \(passed over 1 file: 1 .pdf\)"):
-        names("in/*.pdf")
+    with pytest.raises(UsageError, match=r"no images there \(passed over 1 file: 1 .txt\)"):
+        names("in/*.txt")

@@ -186,7 +186,7 @@ def test_a_real_server_takes_an_upload_in_parts_and_its_refusals_are_named(monke
 
 
 def test_an_object_without_an_extension_is_taken_if_it_is_an_image(stub):
-    stub.objects = {"p/scan": png(20), "p/notes": b"Nothing to see in here", "p/a.pdf": b"%PDF"}
+    stub.objects = {"p/scan": png(20), "p/notes": b"Nothing to see in here", "p/a.txt": b"%PDF-"}
     assert [each.name for each in expand(["s3://bucket/p"])] == ["s3://bucket/p/scan"]
 
 

@@ -11,7 +11,10 @@ from textspot.cli.flow_running import finish, run_flow
 def batch(
     inputs: Annotated[
         list[str],
-        Argument(metavar="INPUT...", help="Images and videos: files, folders, zips, globs, s3:// or @LIST."),
+        Argument(
+            metavar="INPUT...",
+            help="Images, PDFs and videos: files, folders, archives, globs, URLs or @LIST.",
+        ),
     ],
     out: Annotated[
         str, Option(metavar="PATH_OR_URL", help="The file to write: .jsonl, .parquet, .csv and others.")
@@ -19,6 +22,7 @@ def batch(
     format: Annotated[
         str | None, Option(metavar="NAME", help="A format of `read`, in place of what the extension says.")
     ] = None,
+    rows: options.Rows = "word",
     detector: options.Detector = None,
     reader: options.Reader = None,
     model: options.Model = None,

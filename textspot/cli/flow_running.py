@@ -32,9 +32,9 @@ def run_flow(name: str, options: dict[str, Any]) -> "Outcome":
 
 def given(options: dict[str, Any]) -> dict[str, Any]:
     """The options that were set. They are shown in Prefect and in messages, so none may hold a secret."""
-    if re.search(r"s3://[^/\s']*@", repr(options)):
+    if re.search(r"(s3|gs|az|https)://[^/\s']*@", repr(options)):
         raise UsageError(
-            "an s3:// URL cannot hold credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
+            "a URL cannot hold credentials; for s3://, set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
         )
     return {name: value for name, value in options.items() if value is not None}
 

@@ -1,17 +1,17 @@
 """What `read` and `plates` share: images in; records, overlays and masks out."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
-import cv2
 import numpy as np
 from PIL import Image
 
-from textspot import export, overlay, pixels
-from textspot.base import ForeignText, ImageReader, error_record, warn_of_unread_frames
+from textspot import export, overlay
+from textspot.base import ForeignText, ImageReader, warn_of_unread_frames
 from textspot.cli.messages import complain
 from textspot.cli.output import Output
-from textspot.errors import InputError, UsageError
+from textspot.errors import UsageError
 from textspot.export.masks import ink_mask
 from textspot.io import inputs
 from textspot.io.inputs import Input
@@ -31,6 +31,7 @@ class ImageJob:
         *,
         format: str | None,
         out: Path | None,
+        rows: export.Rows,
         draw: Path | None,
         masks: Path | None = None,
         lexicon: Path | None = None,
@@ -41,7 +42,7 @@ class ImageJob:
         lists = [*inputs.lists_in(arguments), *([str(lexicon)] if lexicon else [])]
         check_apart(lists, files=[out])
         check_apart([each.file.location for each in self.inputs], files=[out], folders=[draw, masks])
-        self.output = Output(out, format, export.IMAGE_FORMATS, "text")
+        self.output = Output(out, format, export.IMAGE_FORMATS, "text", rows)
         self.draw = draw and make_folder(draw)
         self.masks = masks and make_folder(masks)
         if export.FORMATS[self.output.format].needs_local_images and not all(
@@ -70,17 +71,10 @@ class ImageJob:
                 yield record
 
     def _read(self, spotter: ImageReader, each: Input, stem: str, cropped: bool) -> list[Record]:
-        records = []
-        try:
-            for page in pixels.pages(each.source(), each.name):
-                scene = _read_page(spotter, page, each.name, cropped)
-                records.append(scene.to_record())
-                self._picture(page.rgb, scene, stem + (f".page{page.number}" if page.number else ""))
-        except InputError as error:
-            records.append(error_record(each.name, error))
-        return records
+        return spotter.records(each.source, each.name, cropped=cropped, on_page=partial(self._picture, stem))
 
-    def _picture(self, rgb: np.ndarray, scene: Scene, stem: str) -> None:
+    def _picture(self, stem: str, rgb: np.ndarray, scene: Scene) -> None:
+        stem += f".page{scene.page}" if scene.page else ""
         if self.draw:
             suffix = ".jpg" if max(rgb.shape) <= _JPEG_LONGEST_SIDE else ".overlay.png"
             Image.fromarray(overlay.draw(rgb, scene.words)).save(
@@ -88,13 +82,3 @@ class ImageJob:
             )
         if self.masks:
             Image.fromarray(ink_mask(rgb, scene)).save(self.masks / f"{stem}.png", compress_level=1)
-
-
-def _read_page(spotter: ImageReader, page: pixels.Page, name: str, cropped: bool) -> Scene:
-    """An image that there is no memory for fails alone."""
-    try:
-        return spotter.read_page(page, name, cropped=cropped)
-    except (MemoryError, cv2.error) as error:
-        if isinstance(error, cv2.error) and error.code != cv2.Error.StsNoMem:
-            raise
-        raise InputError(name, "there is not enough memory to read the image") from error

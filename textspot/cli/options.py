@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from textspot import effort
+from textspot import effort, export
 from textspot.export import IMAGE_FORMATS
 from textspot.languages import NEEDING_A_MODEL
 from textspot.parts import DETECTORS, READERS
@@ -14,7 +14,7 @@ Images = Annotated[
     list[str],
     Argument(
         metavar="IMAGE...",
-        help="Files, folders, zips, globs, s3:// prefixes, @LIST, or - for standard input.",
+        help="Images and PDFs: files, folders, archives, globs, URLs, @LIST, or - for standard input.",
     ),
 ]
 ImageFormat = Annotated[
@@ -26,6 +26,9 @@ ImageFormat = Annotated[
     ),
 ]
 Out = Annotated[Path | None, Option(metavar="PATH", help="Write here, in place of standard output.")]
+Rows = Annotated[
+    export.Rows, Option(help="What a row of CSV or Parquet is. With image, every input has one.")
+]
 
 Detector = Annotated[
     str | None,

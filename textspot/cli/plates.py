@@ -11,6 +11,7 @@ def plates(
     images: options.Images,
     format: options.ImageFormat = None,
     out: options.Out = None,
+    rows: options.Rows = "word",
     draw: options.Draw = None,
     locator: options.Locator = "text",
     clustering: Annotated[
@@ -28,7 +29,7 @@ def plates(
     from textspot.cli.images import ImageJob
     from textspot.plates import PlateSpotter
 
-    job = ImageJob(images, format=format, out=out, draw=draw, threads=threads)
+    job = ImageJob(images, format=format, out=out, rows=rows, draw=draw, threads=threads)
     spotter = PlateSpotter(
         detector, reader, model, locator=locator, patterns=pattern or (), clustering=clustering, effort=effort
     )

@@ -12,6 +12,7 @@ def read(
     images: options.Images,
     format: options.ImageFormat = None,
     out: options.Out = None,
+    rows: options.Rows = "word",
     draw: options.Draw = None,
     masks: Annotated[
         Path | None, Option(metavar="DIR", help="Write each image's ink, white on black, into this folder.")
@@ -30,6 +31,8 @@ def read(
     from textspot.cli.images import ImageJob
     from textspot.spotter import Spotter
 
-    job = ImageJob(images, format=format, out=out, draw=draw, masks=masks, lexicon=lexicon, threads=threads)
+    job = ImageJob(
+        images, format=format, out=out, rows=rows, draw=draw, masks=masks, lexicon=lexicon, threads=threads
+    )
     spotter = Spotter(detector, reader, model, lexicon=lexicon, correct=correct, effort=effort, lang=lang)
     job.run(spotter, cropped=cropped)

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import IO, Any
+from typing import IO, Any, Literal, get_args
 
 from textspot.errors import UsageError
 from textspot.io.atomic import replacing
@@ -30,6 +30,7 @@ class Format:
     folder_writer: str | None = None
     needs_local_images: bool = False
     detection_only: str | None = None
+    is_table: bool = False
 
 
 FORMATS = {
@@ -37,8 +38,8 @@ FORMATS = {
     "jsonl": Format("jsonl:write", (".jsonl", ".ndjson", ".json", ""), videos=True),
     "tsv": Format("tsv:write", (".tsv",)),
     "hocr": Format("hocr:write", (".hocr",)),
-    "csv": Format("table:write_csv", (".csv",), videos=True),
-    "parquet": Format("table:write_parquet", (".parquet",), videos=True, binary=True),
+    "csv": Format("table:write_csv", (".csv",), videos=True, is_table=True),
+    "parquet": Format("table:write_parquet", (".parquet",), videos=True, binary=True, is_table=True),
     "icdar": Format("icdar:write", (".zip",), binary=True, detection_only="icdar-detection"),
     "icdar-detection": Format("icdar:write_detection", binary=True),
     "icdar2013": Format("icdar:write_2013", binary=True, detection_only="icdar2013-detection"),
@@ -52,13 +53,16 @@ VIDEO_FORMATS = tuple(name for name, format in FORMATS.items() if format.videos)
 _EXTENSIONS = {extension: name for name, format in FORMATS.items() for extension in format.extensions}
 
 Records = Iterable[dict[str, Any]]
+# What a row of a table is.
+Rows = Literal["word", "line", "image"]
 
 
-def write(records: Records, stream: IO[bytes], format: str) -> None:
-    resolve_name(f"textspot.export.{FORMATS[format].writer}")(records, stream)
+def write(records: Records, stream: IO[bytes], format: str, rows: Rows = "word") -> None:
+    options = {"rows": rows} if FORMATS[format].is_table else {}
+    resolve_name(f"textspot.export.{FORMATS[format].writer}")(records, stream, **options)
 
 
-def save(records: Records, path: Location, format: str | None = None) -> None:
+def save(records: Records, path: Location, format: str | None = None, rows: Rows = "word") -> None:
     """Write records to a file, whole or not at all.
 
     Parameters
@@ -69,6 +73,8 @@ def save(records: Records, path: Location, format: str | None = None) -> None:
         The file, or for `labelme` a folder.
     format : str, optional
         A name in `FORMATS`, in place of what the extension says.
+    rows : {"word", "line", "image"}
+        What a row of CSV or Parquet is.
 
     Examples
     --------
@@ -77,11 +83,12 @@ def save(records: Records, path: Location, format: str | None = None) -> None:
     ['MARKET']
     """
     format = check_output(path, format)
+    check_rows(rows, format)
     if folder_writer := FORMATS[format].folder_writer:
         resolve_name(f"textspot.export.{folder_writer}")(records, Path(path))
     else:
         with replacing(path) as stream:
-            write(records, stream, format)
+            write(records, stream, format, rows)
 
 
 def check_output(path: Location, format: str | None = None) -> str:
@@ -102,6 +109,13 @@ def check_output(path: Location, format: str | None = None) -> str:
 def format_for(format: str, *, reads_text: bool) -> str:
     """ICDAR's formats leave out words without text, so a spotter that only detects needs their other kind."""
     return format if reads_text else FORMATS[format].detection_only or format
+
+
+def check_rows(rows: str, format: str) -> None:
+    if rows not in get_args(Rows):
+        raise UsageError(f"a row cannot be {rows!r}; choose from {', '.join(get_args(Rows))}")
+    if rows != "word" and not FORMATS[format].is_table:
+        raise UsageError(f"--rows is for csv and parquet, not for {format}")
 
 
 def check_format(format: str, choices: Iterable[str]) -> None:

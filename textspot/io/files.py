@@ -1,29 +1,31 @@
-"""Files on disk, in zips and in buckets, behind one small interface. They pickle as their address."""
+"""One small interface to files on disk, in archives, in buckets and online. They pickle as their address."""
 
 import io
-import lzma
 import os
 import posixpath
 import re
 import shutil
 import stat
-import zipfile
-import zlib
+import tempfile
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import IO, Protocol
+from typing import IO, Any, Protocol
 
-from textspot.errors import InputError
-from textspot.io import s3
+from textspot.errors import InputError, Unusable
+from textspot.io import archives, buckets, s3, web
 
 Location = str | os.PathLike[str]
 
-# For what must be held in memory to be used: a zip's member, or an image in a bucket.
+# For what must be held in memory to be used: an archive's member, or an image in a bucket.
 MAX_HELD_BYTES = 2**30
 PIECE_BYTES = 2**24
+# An image on the web is held in memory, and an archive or a video in a temporary file.
+MAX_DOWNLOADED_IMAGE, MAX_DOWNLOAD = 2**28, 2**32
+_RANGE_BYTES = 2**22
+_IN_ARCHIVE = rf"(?is)(.*?(?:{'|'.join(map(re.escape, archives.SUFFIXES))}))/(.+)"
 
 
 class File(Hashable, Protocol):
@@ -43,10 +45,8 @@ class LocalFile:
     location: str
 
     def fingerprint(self) -> str:
-        try:
+        with _blaming(self.location):
             status = Path(self.location).stat()
-        except OSError as error:
-            raise _unreadable(self.location, error) from error
         # Unpacking, `mv` and `cp -p` all give one file's size and mtime to another.
         return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
 
@@ -57,13 +57,11 @@ class LocalFile:
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         path = Path(self.location)
-        try:
+        with _blaming(self.location):
             if not stat.S_ISREG(mode := path.stat().st_mode) and not stat.S_ISDIR(mode):
                 raise InputError(self.location, "it is a pipe or a device, not a file")
             with path.open("rb") as stream:
                 yield stream
-        except OSError as error:
-            raise _unreadable(self.location, error) from error
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,34 +72,53 @@ class RemoteFile:
     listed_fingerprint: str = field(default="", compare=False)
 
     def fingerprint(self) -> str:
-        bucket, key = s3.bucket_and_key(self.location)
-        try:
+        bucket, key = buckets.bucket_and_key(self.location)
+        with _blaming(self.location):
             return self.listed_fingerprint or _remote_fingerprint(bucket.head(key))
-        except OSError as error:
-            raise _unreadable(self.location, error) from error
 
     def read(self, start: int = 0, length: int | None = None) -> bytes:
-        bucket, key = s3.bucket_and_key(self.location)
-        try:
+        bucket, key = buckets.bucket_and_key(self.location)
+        with _blaming(self.location):
             return bucket.get(key, start, length)
-        except OSError as error:
-            raise _unreadable(self.location, error) from error
 
 
 @dataclass(frozen=True, slots=True)
-class ZipMember:
+class WebFile:
+    """`known_fingerprint` saves a request for each member of an archive."""
+
+    location: str
+    known_fingerprint: str = field(default="", compare=False)
+
+    def fingerprint(self) -> str:
+        with _blaming(self.location):
+            return self.known_fingerprint or web.fingerprint(self.location, MAX_DOWNLOAD)
+
+    def read(self) -> bytes:
+        with io.BytesIO() as content:
+            content.writelines(self.pieces(MAX_DOWNLOADED_IMAGE))
+            return content.getvalue()
+
+    def pieces(self, limit: int) -> Iterator[bytes]:
+        with _blaming(self.location):
+            yield from web.pieces(self.location, limit)
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    """A file in an archive."""
+
     archive: File
     member: str
 
     @property
     def location(self) -> str:
-        return f"{self.archive.location}/{self.member}"
+        return self.archive.location + ("#" if isinstance(self.archive, WebFile) else "/") + self.member
 
     def fingerprint(self) -> str:
-        return f"{self._find()[1].file_size}:{self.archive.fingerprint()}"
+        return f"{self._find()[1].size}:{self.archive.fingerprint()}"
 
     def read(self) -> bytes:
-        # `ZipFile.read` would hold it twice.
+        # A zip's own `read` would hold it twice.
         with self.open() as stream, io.BytesIO() as content:
             shutil.copyfileobj(stream, content)
             return content.getvalue()
@@ -110,17 +127,52 @@ class ZipMember:
     def open(self) -> Iterator[IO[bytes]]:
         check_holdable(self)
         archive, entry = self._find()
-        try:
-            with archive.open(entry) as stream:
-                yield stream
-        except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError) as error:
-            raise _unreadable(self.location, error) from error
+        with _blaming(self.location), archives.faults(self.archive.location), archive.open(entry) as stream:
+            yield stream
 
-    def _find(self) -> tuple[zipfile.ZipFile, zipfile.ZipInfo]:
-        archive, members = _zip(self.archive, self.archive.fingerprint(), os.getpid())
-        if self.member not in members:
+    def _find(self) -> tuple[archives.Archive, archives.Entry]:
+        archive = _archive(self.archive, self.archive.fingerprint(), os.getpid())
+        if self.member not in archive.members:
             raise InputError(self.location, "no such file")
-        return archive, members[self.member]
+        return archive, archive.members[self.member]
+
+
+class _Ranges(io.RawIOBase):
+    """An object in a bucket, fetched in parts, so that a reader pays only for the bytes that it needs."""
+
+    def __init__(self, file: RemoteFile) -> None:
+        self.file, self.size, self.position = file, size_of(file), 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self.position = offset + (0, self.position, self.size)[whence]
+        return self.position
+
+    def readinto(self, buffer: Any) -> int:
+        count = max(0, min(len(buffer), self.size - self.position))
+        if count:
+            buffer[:count] = self.file.read(self.position, count)
+        self.position += count
+        return count
+
+
+def seekable(file: File) -> IO[bytes]:
+    if isinstance(file, LocalFile):
+        head(file, 0)  # a pipe would never open
+        return Path(file.location).open("rb")
+    if isinstance(file, RemoteFile):
+        return io.BufferedReader(_Ranges(file), _RANGE_BYTES)
+    if isinstance(file, WebFile):
+        download = tempfile.TemporaryFile()  # noqa: SIM115
+        download.writelines(pieces(file))
+        download.seek(0)
+        return download
+    return io.BytesIO(file.read())
 
 
 def size_of(file: File) -> int:
@@ -129,8 +181,8 @@ def size_of(file: File) -> int:
 
 def check_holdable(file: File) -> None:
     """Refuse, from its size alone, a file that is too large and cannot be read in place."""
-    if isinstance(file, ZipMember | RemoteFile) and (size := size_of(file)) > MAX_HELD_BYTES:
-        advice = "unpack it" if isinstance(file, ZipMember) else "download it"
+    if isinstance(file, Member | RemoteFile) and (size := size_of(file)) > MAX_HELD_BYTES:
+        advice = "unpack it" if isinstance(file, Member) else "download it"
         raise InputError(
             file.location,
             f"it has {size:,} bytes, more than the limit of {MAX_HELD_BYTES >> 30} GiB; {advice} first",
@@ -139,7 +191,7 @@ def check_holdable(file: File) -> None:
 
 def head(file: File, length: int) -> bytes:
     """The first bytes, without the rest."""
-    if isinstance(file, LocalFile | ZipMember):
+    if isinstance(file, LocalFile | Member):
         with file.open() as stream:
             return stream.read(length)
     return (
@@ -151,66 +203,95 @@ def head(file: File, length: int) -> bytes:
 
 def pieces(file: File) -> Iterator[bytes]:
     """The bytes, a bounded number at a time. A video may be larger than memory."""
-    if isinstance(file, LocalFile | ZipMember):
+    if isinstance(file, LocalFile | Member):
         with file.open() as stream:
             yield from iter(lambda: stream.read(2**20), b"")
     elif isinstance(file, RemoteFile) and (size := size_of(file)) > PIECE_BYTES:
         yield from (file.read(start, PIECE_BYTES) for start in range(0, size, PIECE_BYTES))
+    elif isinstance(file, WebFile):
+        yield from file.pieces(MAX_DOWNLOAD)
     else:
         yield file.read()
 
 
+def is_on_web(location: Location) -> bool:
+    return os.fspath(location).startswith("https://")
+
+
+def is_in_bucket(location: Location) -> bool:
+    return os.fspath(location).startswith(buckets.SCHEMES)
+
+
 def is_remote(location: Location) -> bool:
-    return os.fspath(location).startswith("s3://")
+    return is_in_bucket(location) or is_on_web(location)
+
+
+def name_in(location: str) -> str:
+    """The part of a location that ends in the file's extension."""
+    if not is_on_web(location):
+        return location
+    url, _, member = location.partition("#")
+    path = url.partition("?")[0]
+    return member if member and path.lower().endswith(archives.SUFFIXES) else path
+
+
+def is_archive(location: str) -> bool:
+    return name_in(location).lower().endswith(archives.SUFFIXES) and not Path(location).is_dir()
 
 
 def at(location: Location) -> File:
-    """The file at a path or an `s3://` URL. It need not exist yet."""
+    """The file at a path or a URL. It need not exist yet."""
     if is_remote(location):
-        return RemoteFile(os.fspath(location))
+        return (WebFile if is_on_web(location) else RemoteFile)(os.fspath(location))
     return LocalFile(os.path.normpath(Path(location).absolute()))
 
 
 def locate(location: str) -> File:
-    """The file that has this `location`, which may lie in a zip."""
-    archive = re.match(r"(.*?\.zip)/(.+)", location, re.IGNORECASE | re.DOTALL)
-    return (
-        ZipMember(at(archive[1]), archive[2]) if archive and not Path(archive[1]).is_dir() else at(location)
-    )
+    """The file that has this `location`, which may lie in an archive."""
+    inside = re.match(r"(?s)([^#]*)#(.+)" if is_on_web(location) else _IN_ARCHIVE, location)
+    return Member(at(inside[1]), inside[2]) if inside and is_archive(inside[1]) else at(location)
 
 
 def beside(file: File, path: str) -> File:
-    """The file that `path` names, starting from the folder that holds `file`."""
-    if is_remote(path) or Path(path).is_absolute():
+    """The file that `path` names, starting from the folder that holds `file`. It is never on the web."""
+    if is_in_bucket(path) or Path(path).is_absolute():
         return at(path)
-    if isinstance(file, ZipMember):
-        return ZipMember(file.archive, posixpath.normpath(posixpath.join(file.member, "..", path)))
+    if isinstance(file, Member):
+        return Member(file.archive, posixpath.normpath(posixpath.join(file.member, "..", path)))
     if isinstance(file, RemoteFile):
-        return RemoteFile("s3://" + posixpath.normpath(f"{file.location.removeprefix('s3://')}/../{path}"))
+        scheme, _, rest = file.location.partition("://")
+        return RemoteFile(f"{scheme}://{posixpath.normpath(f'{rest}/../{path}')}")
     return at(Path(file.location).parent / path)
 
 
 def walk(location: Location, on_hidden: Callable[[str], object] = str) -> Iterator[tuple[str, File]]:
-    """Each file in a folder, a zip or an `s3://` prefix, with its path there, in code-point order.
+    """Each file in a folder, an archive or a bucket's prefix, with its path there, in code-point order.
 
     Hidden files and folders are left out, and their locations given to `on_hidden`. Any other file gives
     itself, under the name "".
     """
     root = at(location)
-    if root.location.lower().endswith(".zip") and not Path(root.location).is_dir():
-        root = RemoteFile(root.location, root.fingerprint()) if isinstance(root, RemoteFile) else root
-        for name in _zip(root, root.fingerprint(), os.getpid())[1]:
-            if _is_visible_file(name):
-                yield name, ZipMember(root, name)
-            else:
-                on_hidden(f"{root.location}/{name}")
+    if is_archive(root.location):
+        yield from members(root, on_hidden)
     elif isinstance(root, RemoteFile):
         yield from _walk_bucket(root, on_hidden)
+    elif isinstance(root, WebFile):
+        yield "", root
     elif Path(root.location).is_dir():
         yield from _walk_folder(root.location, "", frozenset(), on_hidden)
     else:
         root.fingerprint()
         yield "", root
+
+
+def members(archive: File, on_hidden: Callable[[str], object]) -> Iterator[tuple[str, File]]:
+    if isinstance(archive, RemoteFile | WebFile):
+        archive = type(archive)(archive.location, archive.fingerprint())
+    for name in _archive(archive, archive.fingerprint(), os.getpid()).members:
+        if _is_visible_file(name):
+            yield name, Member(archive, name)
+        else:
+            on_hidden(f"{archive.location}/{name}")
 
 
 def read_text(file: File) -> str:
@@ -222,34 +303,10 @@ def read_text(file: File) -> str:
 
 
 @lru_cache(maxsize=4)
-def _zip(archive: File, fingerprint: str, process: int) -> tuple[zipfile.ZipFile, dict[str, zipfile.ZipInfo]]:
+def _archive(file: File, fingerprint: str, process: int) -> archives.Archive:
     """Kept open, since reading the index again for each member takes quadratic time."""
-    try:
-        opened = zipfile.ZipFile(
-            archive.location if isinstance(archive, LocalFile) else io.BytesIO(archive.read())
-        )
-    except (OSError, zipfile.BadZipFile) as error:
-        raise _unreadable(archive.location, error) from error
-    return opened, _members(opened)
-
-
-def _members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
-    """Each file under a plain relative path of its own, sorted. A second `a.png` follows as `a (2).png`."""
-    plain = [
-        (posixpath.normpath("/" + entry.filename.replace("\\", "/")).lstrip("/"), entry)
-        for entry in archive.infolist()
-        if not entry.filename.endswith(("/", "\\"))
-    ]
-    taken, members = {name for name, _ in plain}, {}
-    copies: dict[str, int] = {}
-    for name, entry in sorted(plain, key=lambda member: member[0]):
-        stem, suffix = posixpath.splitext(name)
-        own = name
-        while own in members or (own != name and own in taken):
-            copies[name] = copies.get(name, 1) + 1
-            own = f"{stem} ({copies[name]}){suffix}"
-        members[own] = entry
-    return members
+    with _blaming(file.location):
+        return archives.opened(name_in(file.location), seekable(file))
 
 
 def _walk_folder(
@@ -274,16 +331,17 @@ def _walk_folder(
 
 
 def _walk_bucket(root: RemoteFile, on_hidden: Callable[[str], object]) -> Iterator[tuple[str, File]]:
-    bucket, key = s3.bucket_and_key(root.location)
+    bucket, key = buckets.bucket_and_key(root.location)
+    top = root.location.removesuffix(key) if key else root.location.removesuffix("/") + "/"
     is_empty, denial = True, None
     try:
         for entry in bucket.entries(key):
             is_empty = False
             name = "/".join(filter(None, entry.key.removeprefix(key).split("/")))
             if _is_visible_file(name):
-                yield name, RemoteFile(f"s3://{bucket.name}/{entry.key}", _remote_fingerprint(entry))
+                yield name, RemoteFile(top + entry.key, _remote_fingerprint(entry))
             elif name:
-                on_hidden(f"s3://{bucket.name}/{entry.key}")
+                on_hidden(top + entry.key)
     except OSError as error:
         # Reading one object needs no permission to list.
         if not isinstance(error, PermissionError) or not is_empty or not key:
@@ -305,6 +363,14 @@ def _is_visible_file(path: str) -> bool:
 
 def _remote_fingerprint(entry: s3.Entry) -> str:
     return f"{entry.size}:{entry.version}"
+
+
+@contextmanager
+def _blaming(location: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, Unusable) as error:
+        raise _unreadable(location, error) from error
 
 
 def _unreadable(location: str, error: Exception) -> InputError:

@@ -1,4 +1,4 @@
-"""What a command's arguments stand for: files, folders, zips, globs, `s3://` prefixes, `@list` and `-`."""
+"""What a command's arguments stand for: files, folders, archives, globs, URLs, `@list` and `-`."""
 
 import glob
 import hashlib
@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from textspot.errors import InputError, UsageError
-from textspot.io import files, lists
+from textspot.io import archives, files, lists
 from textspot.io.files import File, LocalFile
 from textspot.threads import map_in_order
 
@@ -26,15 +26,18 @@ VIDEO_SUFFIXES = (
     *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg"),
     *(".ts", ".mts", ".m2ts", ".wmv", ".flv", ".ogv", ".3gp"),
 )
+_PAGE_SUFFIXES = (*IMAGE_SUFFIXES, ".pdf")
+# These are opened wherever they are found. A zip in a folder is more often a copy of it.
+_SHARD_SUFFIXES = tuple(suffix for suffix in archives.SUFFIXES if suffix != ".zip")
 # Not worth opening to see whether they are images. Cameras' raw files and thumbnails start like them.
 _OTHER_SUFFIXES = (
     *(".txt", ".gt", ".xml", ".json", ".jsonl", ".csv", ".tsv", ".md", ".db", ".ini", ".xmp", ".aae", ".thm"),
     *(".dng", ".cr2", ".nef", ".nrw", ".arw", ".pef", ".srw", ".part", ".crdownload", ".tmp"),
-    *(".pdf", ".zip", ".parquet", ".html", ".log"),
+    *(*archives.SUFFIXES, ".html", ".log"),
 )
 _IMAGE_START = re.compile(
     rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|II[*+]\0|MM\0[*+]|RIFF.{4}WEBP|BM.{4}\0{4}|.{4}ftyp(avi[fs]|hei[cxms]|m[is]f1)"
-    rb"|P[1-6f]\s+[\d#]|\0\0\0\x0cjP  |\xff\x4f\xff\x51",
+    rb"|P[1-6f]\s+[\d#]|\0\0\0\x0cjP  |\xff\x4f\xff\x51|%PDF-",
     re.DOTALL,
 )
 _START_BYTES = 16
@@ -52,7 +55,11 @@ class Input(NamedTuple):
 
     @property
     def is_video(self) -> bool:
-        return self.name.lower().endswith(VIDEO_SUFFIXES)
+        return files.name_in(self.name).lower().endswith(VIDEO_SUFFIXES)
+
+    @property
+    def is_pdf(self) -> bool:
+        return files.name_in(self.name).lower().endswith(".pdf")
 
     def source(self) -> str | bytes:
         return image_source(self.file)
@@ -104,10 +111,26 @@ class Piped:
         return self.content
 
 
+@dataclass(frozen=True)
+class Unreadable:
+    """A `File` that was found to be bad while it was listed."""
+
+    location: str
+    cause: str
+
+    def fingerprint(self) -> str:
+        raise InputError(self.location, self.cause)
+
+    def read(self) -> bytes:
+        raise InputError(self.location, self.cause)
+
+
 def image_source(file: File) -> str | bytes:
     """A path if there is one, or else bytes. A large file that is no image is not read past its start."""
     if isinstance(file, LocalFile) and Path(file.location).is_file():
         return file.location
+    if isinstance(file, files.WebFile):
+        return file.read()
     files.check_holdable(file)
     if files.size_of(file) > files.PIECE_BYTES and not _IMAGE_START.match(
         start := files.head(file, _START_BYTES)
@@ -187,7 +210,9 @@ def _expand_path(path: str, videos: bool, passed_over: PassedOver) -> Iterator[I
     if not path or "\0" in path:
         raise UsageError(f"{path!r} is not a path")
     if "://" in path and not files.is_remote(path):
-        raise UsageError(f"{path}: only local paths and s3:// can be read; download it first")
+        raise UsageError(f"{path}: only s3://, gs://, az:// and https:// URLs can be read; download it first")
+    if re.match(r"https://[^/?#]*@", path):
+        raise UsageError("a URL cannot hold a password, which would be written into the results")
     if files.is_remote(path) or os.path.lexists(path) or not is_pattern(path):
         yield from _walk(path, videos, passed_over)
         return
@@ -200,7 +225,7 @@ def _expand_path(path: str, videos: bool, passed_over: PassedOver) -> Iterator[I
 
 
 def _walk_match(match: str, videos: bool, passed_over: PassedOver) -> Iterable[Input]:
-    if Path(match).is_dir():
+    if Path(match).is_dir() or match.lower().endswith(".zip"):
         return _walk(match, videos, passed_over)
     return _wanted([Input(match, files.at(match))], videos, passed_over)
 
@@ -211,24 +236,58 @@ def _walk(path: str, videos: bool, passed_over: PassedOver) -> Iterator[Input]:
         if not name:
             yield Input(path, file)
         else:
-            joined = name if path == "." else posixpath.join(path, name)
-            found.append(Input(file.location if isinstance(file, files.RemoteFile) else joined, file))
+            found.append(_inside(path, name, file))
         if len(found) == _FILES_AT_ONCE:
             yield from _wanted(found, videos, passed_over)
             found = []
     yield from _wanted(found, videos, passed_over)
 
 
+def _inside(path: str, name: str, file: File) -> Input:
+    joined = name if path == "." else posixpath.join(path, name)
+    return Input(file.location if files.is_remote(file.location) else joined, file)
+
+
+def _in_shard(shard: Input, videos: bool, passed_over: PassedOver) -> Iterator[Input]:
+    """One that was not named does not stop the run if it is bad: it is an input that fails."""
+    try:
+        found = [_inside(shard.name, *member) for member in files.members(shard.file, passed_over.add_hidden)]
+    except InputError as error:
+        if error.is_outage:
+            raise
+        yield Input(shard.name, Unreadable(shard.file.location, error.cause))
+        return
+    if not found:
+        passed_over.add(shard.file.location)
+    yield from _wanted(found, videos, passed_over)
+
+
 def _wanted(found: list[Input], videos: bool, passed_over: PassedOver) -> Iterator[Input]:
-    known = (*IMAGE_SUFFIXES, *VIDEO_SUFFIXES, *_OTHER_SUFFIXES)
-    unknown = [each.file for each in found if not each.name.lower().endswith(known)]
+    known = (*_PAGE_SUFFIXES, *VIDEO_SUFFIXES, *_OTHER_SUFFIXES)
+    unknown = [
+        each.file for each in found if not each.name.lower().endswith(known) and not _is_cell(each.file)
+    ]
     threads = _REQUESTS_AT_ONCE if unknown and isinstance(unknown[0], files.RemoteFile) else 1
     images = set(compress(unknown, map_in_order(_starts_like_image, unknown, threads)))
     for each in found:
-        if each.name.lower().endswith(IMAGE_SUFFIXES) or each.file in images or (videos and each.is_video):
+        name = each.name.lower()
+        if (
+            name.endswith(_PAGE_SUFFIXES)
+            or each.file in images
+            or (videos and each.is_video)
+            or _is_cell(each.file)
+        ):
             yield each
+        elif name.endswith(_SHARD_SUFFIXES) and not isinstance(each.file, files.Member):
+            yield from _in_shard(each, videos, passed_over)
         else:
             passed_over.add(each.file.location)
+
+
+def _is_cell(file: File) -> bool:
+    return isinstance(file, files.Member) and files.name_in(file.archive.location).lower().endswith(
+        ".parquet"
+    )
 
 
 def _starts_like_image(file: File) -> bool:

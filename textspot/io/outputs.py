@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePath
 
 from textspot.errors import UsageError
+from textspot.io import archives
 from textspot.io.atomic import is_device
 from textspot.io.files import Location, is_remote
 
@@ -35,7 +36,7 @@ class Stems:
 def check_apart(
     inputs: Iterable[str], *, files: Sequence[Location | None] = (), folders: Sequence[Location | None] = ()
 ) -> None:
-    """Refuse `files` that are an input or its zip, and `folders` that hold an input."""
+    """Refuse `files` that are an input or its archive, and `folders` that hold an input."""
     targets = {Path(path).resolve(): path for path in (*files, *folders) if path and os.path.lexists(path)}
     objects = [os.fspath(path) for path in files if path and is_remote(path)]
     for location in inputs if targets or objects else ():
@@ -56,7 +57,9 @@ def check_apart(
 
 def _is_or_zips(output: str, location: str) -> bool:
     output, location = posixpath.normpath(output), posixpath.normpath(location)
-    return output == location or (output.lower().endswith(".zip") and location.startswith(f"{output}/"))
+    return output == location or (
+        output.lower().endswith(archives.SUFFIXES) and location.startswith(f"{output}/")
+    )
 
 
 def check_writable(path: Location) -> None:

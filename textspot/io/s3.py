@@ -116,11 +116,6 @@ class Bucket:
             return getattr(client, operation)(Bucket=self.name, **parameters)
 
 
-def bucket_and_key(url: str) -> tuple[Bucket, str]:
-    name, _, key = url.removeprefix("s3://").partition("/")
-    return Bucket(name), key
-
-
 @lru_cache(maxsize=4)
 def _client(settings: frozenset[tuple[str, str]], process: int) -> tuple[Any, bool]:
     """And whether it signs. Without credentials it does not, which is how a public bucket is read."""

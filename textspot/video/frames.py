@@ -1,12 +1,10 @@
 """A video's frames with the times they are on screen, decoded by PyAV."""
 
-import io
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +21,6 @@ _CONTAINERS = (
 # How far the last packet may fall short of the length that the header gives, in seconds.
 _SLACK = 0.5
 _TRANSPORT_PACKET_BYTES = (188, 192, 204)
-_RANGE_BYTES = 2**22
 
 
 @dataclass(frozen=True)
@@ -79,7 +76,7 @@ def frame_times(file: File) -> Iterator[float]:
         yield from (float(p.pts * p.time_base) - origin for p in container.demux(stream) if p.pts is not None)
 
 
-def frames(file: File, segment: Segment = WHOLE) -> Iterator[Frame]:
+def frames(file: File, segment: Segment = WHOLE) -> Generator[Frame, None, None]:
     """Every frame of the segment that can be decoded; then an `InputError`, if some could not."""
     end = math.inf if segment.end is None else segment.end
     # In some containers a seek overshoots, so try from further back until it does not.
@@ -197,7 +194,7 @@ def _opened(file: File) -> Iterator[tuple[Any, Any]]:
         raise InputError(file.location, "the file is empty")
     with ExitStack() as stack:
         try:
-            content = stack.enter_context(_bytes_of(file))
+            content = stack.enter_context(files.seekable(file))
             options = {"format_whitelist": _CONTAINERS}
             # From version 19 PyAV takes any bytes in metadata, and no longer takes this keyword.
             lenience = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
@@ -214,35 +211,3 @@ def _opened(file: File) -> Iterator[tuple[Any, Any]]:
             raise InputError(file.location, f"its frames have more than {MAX_PIXELS // 10**6} megapixels")
         stream.codec_context.thread_count = 1
         yield container, stream
-
-
-def _bytes_of(file: File) -> IO[bytes]:
-    if isinstance(file, files.LocalFile):
-        return Path(file.location).open("rb")
-    if isinstance(file, files.RemoteFile):
-        return io.BufferedReader(_Ranges(file), _RANGE_BYTES)
-    return io.BytesIO(file.read())
-
-
-class _Ranges(io.RawIOBase):
-    """An object in a bucket, fetched in parts, so that a segment costs only its own bytes."""
-
-    def __init__(self, file: files.RemoteFile) -> None:
-        self.file, self.size, self.position = file, files.size_of(file), 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self.position = offset + (0, self.position, self.size)[whence]
-        return self.position
-
-    def readinto(self, buffer: Any) -> int:
-        count = max(0, min(len(buffer), self.size - self.position))
-        if count:
-            buffer[:count] = self.file.read(self.position, count)
-        self.position += count
-        return count

@@ -56,7 +56,7 @@ class Tree:
         # ICDAR publishes the images and the labels as two zips.
         if role == "dataset" and not any(map(is_image, listing)):
             for name in [name for name in listing if name.lower().endswith(".zip")]:
-                if not isinstance(listing[name], files.ZipMember):
+                if not isinstance(listing[name], files.Member):
                     members = files.walk(listing.pop(name).location)
                     listing |= {f"{name}/{member}": file for member, file in members}
         return cls(files.at(location).location.rstrip("/"), listing, role)
