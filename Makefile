@@ -21,7 +21,7 @@ lint: install
 	$(BIN)/lint-imports
 
 pins:
-	$(MAKE) install EXTRAS=test,train,video
+	$(MAKE) install EXTRAS=test,train,video,ocrmypdf
 	$(BIN)/python -m tests.pins
 
 install: $(INSTALLED)

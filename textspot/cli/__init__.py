@@ -22,6 +22,7 @@ COMMANDS = [
     "plates",
     "video",
     "batch",
+    "search",
     "train",
     "serve",
     "status",
