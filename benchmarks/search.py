@@ -22,7 +22,7 @@ import textspot
 from textspot import export
 from textspot.datasets import open_dataset
 from textspot.export.table import schema_of
-from textspot.metrics.recognition import _core
+from textspot.metrics.recognition import core
 from textspot.search import results
 from textspot.search.hits import words_of
 from textspot.search.matching import Phrase
@@ -44,11 +44,11 @@ def quality(path, samples):
     for sample in samples:
         for label in sample.labels:
             for word in label.text.split() if not label.ignore else ():
-                holders[_core(word)].add(sample.file.location)
+                holders[core(word)].add(sample.file.location)
     rows = pyarrow.concat_tables(results.tables(path)).combine_chunks()
     words, sources, exact = words_of(rows), rows["source"].to_pylist(), defaultdict(list)
     for row in rows.sort_by([("score", "descending")]).to_pylist():
-        exact[_core(row["text"])].append(row["source"])
+        exact[core(row["text"])].append(row["source"])
 
     def ranked(query):
         firsts, _, scores = Phrase(query).matches(words)

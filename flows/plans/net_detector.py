@@ -26,7 +26,9 @@ def plan(request: Request) -> Step:
         request, "rendered-tiles", tiles.render_tiles, tiles.DIMENSIONS, total=total, per_step=_TILES_PER_STEP
     )
     datasets = [
-        each for each in request.datasets if each.samples and each.kind not in ("words", "characters")
+        each
+        for each in request.datasets
+        if each.samples and each.kind not in ("pages", "words", "characters")
     ]
     # A data set counts as the root of its size, so that a large one does not crowd out other kinds of image.
     shares = np.sqrt([len(dataset.samples) for dataset in datasets])

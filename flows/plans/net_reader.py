@@ -31,7 +31,9 @@ def plan(request: Request) -> Step:
     )
     real, sources = [], []
     for source, dataset in enumerate(request.datasets):
-        if not any(label.text for sample in dataset.samples for label in sample.labels):
+        if dataset.kind == "pages" or not any(
+            label.text for sample in dataset.samples for label in sample.labels
+        ):
             continue
         most, size = (_MAX_CROPS, 2000) if dataset.kind in ("words", "characters") else (_MAX_PHOTOS, 100)
         shared = {"kind": dataset.kind, "habits": int(habits_of(dataset)), "alphabet": alphabet}

@@ -24,12 +24,13 @@ Scores = dict[str, float]
 
 _PROTOCOLS: dict[Kind, tuple[str, ...]] = {
     "scenes": ("deteval", "end-to-end"),
-    "lines": ("td500",),
+    "lines": ("td500", "bag-of-words"),
+    "pages": ("bag-of-words",),
     "words": ("word-accuracy",),
     "characters": ("character-accuracy",),
 }
 _HELD_OUT_SHARE = 0.1
-_MOST_HELD_OUT = {"scenes": 100, "lines": 100, "words": 1000, "characters": 1000}
+_MOST_HELD_OUT = {"scenes": 100, "lines": 100, "pages": 100, "words": 1000, "characters": 1000}
 _SCENES_PER_TASK = 8
 _CROPS_PER_TASK = 250
 

@@ -10,8 +10,9 @@ from textspot.geometry import Polygon
 from textspot.io.files import File
 from textspot.scene import Char
 
-# What one label covers. In `words` and `characters` each image is one label; `no-text` has none.
-Kind = Literal["scenes", "lines", "plates", "words", "characters", "no-text"]
+# What one label covers.
+# In `pages`, `words` and `characters` each image is one label; `no-text` has none.
+Kind = Literal["scenes", "lines", "plates", "pages", "words", "characters", "no-text"]
 
 
 @dataclass(frozen=True, slots=True)

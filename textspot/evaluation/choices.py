@@ -5,6 +5,7 @@ from itertools import product
 from typing import Any
 
 from textspot.base import ImageReader
+from textspot.datasets.habits import Habits, are_lines, habits_of
 from textspot.datasets.labels import Dataset, Kind
 from textspot.errors import UsageError
 from textspot.factory import spotter_for
@@ -14,7 +15,8 @@ from textspot.protocols import SupportsCandidates
 
 _USUAL: dict[Kind, tuple[str, ...]] = {
     "scenes": ("deteval", "end-to-end", "iou", "read"),
-    "lines": ("bag-of-words", "td500"),
+    "lines": ("bag-of-words", "cer", "wer"),
+    "pages": ("bag-of-words", "cer", "wer"),
     "plates": ("plate-accuracy", "iou"),
     "words": ("word-accuracy", "word-accuracy-exact", "character-accuracy"),
     "characters": ("character-accuracy", "character-accuracy-49"),
@@ -56,7 +58,7 @@ def choose_protocols(
     names = each_of(asked if asked is None or isinstance(asked, str) else list(asked))
     if not names:
         reads = any(system.reads_text for system in systems.values())
-        usual = _USUAL["words" if cut_out else dataset.kind]
+        usual = _usual(dataset, "words" if cut_out else dataset.kind, reads and "text" in held)
         usual = _FOR_MASKS_ALONE + usual if "masks" in held and "text" not in held else usual
         possible = held if reads else held - {"text"}
         names = [name for name in usual if possible.issuperset(PROTOCOLS[name].needs)] or list(usual[:1])
@@ -70,10 +72,21 @@ def choose_protocols(
     return tuple(dict.fromkeys(names))
 
 
+def _usual(dataset: Dataset, kind: Kind, has_text: bool) -> tuple[str, ...]:
+    """Protocols that count words mean nothing for labels without spaces."""
+    if kind == "lines" and not has_text:
+        return ("td500",)
+    if kind == "words" and are_lines([label for sample in dataset.samples for label in sample.labels]):
+        return (*_usual(dataset, "lines", has_text), *_USUAL[kind])
+    return ("cer",) if kind in ("lines", "pages") and Habits.NO_SPACES in habits_of(dataset) else _USUAL[kind]
+
+
 def with_cheap_ones(protocols: Sequence[str], kind: Kind) -> tuple[str, ...]:
     """Cheap protocols are always tallied, so that asking for one later reads nothing again."""
     cheap = (
-        [{"text"}] if kind in ("words", "characters") else [set(), {"text"}, {"places"}, {"places", "text"}]
+        [{"text"}]
+        if kind in ("pages", "words", "characters")
+        else [set(), {"text"}, {"places"}, {"places", "text"}]
     )
     return tuple(name for name, rules in PROTOCOLS.items() if name in protocols or set(rules.needs) in cheap)
 

@@ -1,9 +1,10 @@
-"""Files that hold others: zips, tar shards and Parquet tables of images. A fault is an `Unusable`."""
+"""Files that hold others: zips, tars, Parquet tables and LMDB databases. A fault is an `Unusable`."""
 
 import bz2
 import gzip
 import io
 import lzma
+import os
 import posixpath
 import tarfile
 import tempfile
@@ -13,7 +14,7 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import IO, Any, NamedTuple
 
 from textspot.errors import Unusable
@@ -174,10 +175,45 @@ class _Table(Archive):
         return spool, cells
 
 
+class _Database(Archive):
+    """Each value is a member, named by its key."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        import lmdb
+
+        if not isinstance(path := getattr(stream, "name", None), str):
+            raise Unusable("an LMDB must be a local file")
+        try:
+            self._environment = _environment(path, os.fstat(stream.fileno()).st_mtime_ns)
+            pages, size = self._environment.info()["last_pgno"] + 1, self._environment.stat()["psize"]
+            # It is mapped into memory, so reading past its end would kill the process.
+            if pages * size > stream.seek(0, os.SEEK_END):
+                raise EOFError
+            with self._environment.begin(buffers=True) as reading:
+                self.members = {
+                    bytes(key).decode(): Entry(len(value), bytes(key)) for key, value in reading.cursor()
+                }
+        except lmdb.Error as error:
+            raise EOFError from error
+
+    def open(self, entry: Entry) -> IO[bytes]:
+        with self._environment.begin() as reading:
+            return io.BytesIO(reading.get(entry.place))
+
+
+@cache
+def _environment(path: str, version: int) -> Any:
+    """LMDB lets a process open a file only once."""
+    import lmdb
+
+    return lmdb.open(path, subdir=False, readonly=True, lock=False, readahead=False)
+
+
 _KINDS: dict[str, type[Archive]] = {
     ".zip": _Zip,
     **dict.fromkeys([".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz"], _Tar),
     ".parquet": _Table,
+    "data.mdb": _Database,
 }
 SUFFIXES = tuple(_KINDS)
 

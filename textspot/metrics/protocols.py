@@ -28,6 +28,7 @@ class Protocol:
     headline: Measure = "hmean"
     title: str = "F"
     averaged: bool = False
+    counts_errors: bool = False
 
     def quote(self, score: Score) -> tuple[float, float, float]:
         """The headline and its interval, as papers give them: a share in percent, or a count."""
@@ -49,7 +50,13 @@ PROTOCOLS = {
     "end-to-end": Protocol(recognition.end_to_end, ("places", "text")),
     "word-spotting": Protocol(recognition.word_spotting, ("places", "text")),
     "read": Protocol(recognition.read, ("places", "text")),
-    "bag-of-words": Protocol(recognition.bag_of_words, ("places", "text")),
+    "bag-of-words": Protocol(recognition.bag_of_words, ("text",)),
+    "cer": Protocol(
+        partial(recognition.error_rate, of_words=False), ("text",), "recall", "error rate", counts_errors=True
+    ),
+    "wer": Protocol(
+        partial(recognition.error_rate, of_words=True), ("text",), "recall", "error rate", counts_errors=True
+    ),
     "word-accuracy": _accuracy(recognition.word_accuracy),
     "word-accuracy-exact": _accuracy(recognition.exact_word_accuracy),
     "character-accuracy": _accuracy(recognition.character_accuracy),

@@ -1,12 +1,13 @@
 """Protocols that ask what the text says. A label or result without text takes no part in them."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from rapidfuzz.distance import Levenshtein
 
+from textspot.datasets.habits import as_plain
 from textspot.datasets.labels import Label
 from textspot.metrics.annotations import GroundTruth, Prediction, Text
 from textspot.metrics.overlap import Overlaps, first_free
@@ -31,16 +32,19 @@ def read(truth: GroundTruth, found: Prediction) -> MatchCounts:
     overlaps, labels, results = _readable(truth.labels, found.like(truth))
     fits = overlaps.iou > 0.2
     for row, column in zip(*fits.nonzero(), strict=True):
-        fits[row, column] = _core(labels[row].text) == _core(results[column].text)
+        fits[row, column] = core(labels[row].text) == core(results[column].text)
     matches = len(first_free(fits))
     return MatchCounts(matches, len(labels), matches, len(results))
 
 
 def bag_of_words(truth: GroundTruth, found: Prediction) -> MatchCounts:
     """The right words wherever they lie, in either case and less their end marks. It suits line labels."""
-    _, labels, results = _readable(truth.labels, found.words)
+    if any(not label.polygon for label in truth.labels):
+        labels, results = [label for label in truth.labels if not label.ignore], list(found.words)
+    else:
+        _, labels, results = _readable(truth.labels, found.words)
     wanted, given = (
-        Counter(_core(word) for each in texts for word in each.text.split()) for texts in (labels, results)
+        Counter(core(word) for each in texts for word in each.text.split()) for texts in (labels, results)
     )
     matches = (wanted & given).total()
     return MatchCounts(matches, wanted.total(), matches, given.total())
@@ -62,6 +66,39 @@ def character_accuracy(truth: GroundTruth, found: Prediction, merged: bool = Fal
     right = sum(max(len(label) - Levenshtein.distance(label, result), 0) for label, result in pairs)
     total = sum(len(label) for label, _ in pairs)
     return MatchCounts(right, total, right, total)
+
+
+def error_rate(truth: GroundTruth, found: Prediction, *, of_words: bool) -> MatchCounts:
+    """The edits that turn the reading into the labels, in place of the labels recalled.
+
+    Case and spaces count only if the image's labels have any. A result that lies on no label is all edits.
+    """
+    pairs = _paired_texts(truth, found)
+    labelled = " ".join(label for label, _ in pairs)
+    has_spaces = any(" " in label or "\n" in label for label, _ in pairs) or of_words
+
+    def units(text: str) -> Sequence[str]:
+        text = as_plain(text.upper() if labelled.isupper() else text)
+        return text.split() if of_words else (" " * has_spaces).join(text.split())
+
+    edits = sum(Levenshtein.distance(units(label), units(result)) for label, result in pairs)
+    total = sum(len(units(label)) for label, _ in pairs)
+    return MatchCounts(edits, total, edits, total)
+
+
+def _paired_texts(truth: GroundTruth, found: Prediction) -> list[tuple[str, str]]:
+    """Each label with the words that lie mostly in it, however the reader parted its lines."""
+    if any(not label.polygon for label in truth.labels):
+        return transcripts(truth, found)
+    overlaps, labels, words = _readable(truth.labels, found.words)
+    inside, precision = defaultdict(list), overlaps.precision
+    for column, word in enumerate(words):
+        shares = precision[:, column]
+        inside[int(shares.argmax()) if shares.max(initial=0) > 0.3 else -1].append(word.text)
+    return [
+        ("", " ".join(inside[-1])),
+        *((label.text, " ".join(inside[row])) for row, label in enumerate(labels)),
+    ]
 
 
 def plate_accuracy(truth: GroundTruth, found: Prediction) -> MatchCounts:
@@ -117,7 +154,8 @@ def _dictionary_word(text: str) -> str:
     return word if len(word) >= 3 and all(char.isalpha() or char == "-" for char in word) else ""
 
 
-def _core(text: str) -> str:
+def core(text: str) -> str:
+    """A word less its case, and the marks at its ends."""
     return (re.sub(r"^[\W_]+|[\W_]+$", "", text) or text).casefold()
 
 

@@ -29,7 +29,7 @@ def score_files(
     try:
         truths = _entries(labels, rules, role="labels")
         check_labels(protocol, labels, held_by(truths))
-        if any(truth.kind == "lines" and truth.image is None for truth in truths):
+        if any(truth.origin.location.lower().endswith(".gt") and truth.image is None for truth in truths):
             warnings.warn(f"{labels}: {_UNTURNED}", stacklevel=2)
         submitted = _entries(results, rules, role="results")
         _check_results(protocol, results, truths, submitted)

@@ -1,32 +1,32 @@
-"""One module per label format. Each has `read(tree)`, which gives the entries that it recognises there."""
+"""One module per label format. A `read(tree)` gives the entries that it recognises there."""
 
 from dataclasses import replace
 
 from textspot.datasets.formats import (
     chars74k,
-    funsd,
-    labelme,
+    cvat,
+    hocr,
+    json_files,
+    lmdb,
     masks,
+    paddle,
     polygons,
     records,
     rows,
+    sidecars,
+    tables,
     tagset,
     word_lists,
 )
 from textspot.datasets.formats.tree import Entry, Role, Tree
-from textspot.datasets.habits import are_lines
+from textspot.datasets.habits import are_lines, are_pages
 from textspot.errors import InputError, UsageError
 from textspot.io.files import Location
 
+# A format that is told by its structure comes before those that would take any text.
 READERS = (
-    polygons.read,
-    rows.read,
-    word_lists.read,
-    tagset.read,
-    labelme.read,
-    funsd.read,
-    records.read,
-    chars74k.read,
+    *(json_files.read, paddle.read, tables.read, lmdb.read, cvat.read, tagset.read, hocr.read, sidecars.read),
+    *(polygons.read, rows.read, word_lists.read, records.read, chars74k.read),
 )
 # Labels or results in one image. Scoring compares every pair of them.
 MAX_LABELS = 3000
@@ -46,6 +46,8 @@ def read_entries(location: Location, role: Role) -> tuple[Tree, list[Entry]]:
     placed = [label for entry in entries if entry.kind == "scenes" for label in entry.labels]
     if role != "results" and are_lines(placed):
         entries = [replace(entry, kind="lines") if entry.kind == "scenes" else entry for entry in entries]
+    if are_pages([label for entry in entries if entry.kind == "words" for label in entry.labels]):
+        entries = [replace(entry, kind="pages") if entry.kind == "words" else entry for entry in entries]
     examples = {entry.kind: entry.origin for entry in entries if entry.labels}
     if len(examples) > 1:
         kinds = " and ".join(f"{kind} ({origin.location})" for kind, origin in examples.items())

@@ -1,6 +1,5 @@
 """labelme's JSON: one file per image, with the word as each shape's label."""
 
-import json
 import posixpath
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -8,28 +7,22 @@ from typing import Any
 from textspot.datasets.formats import text
 from textspot.datasets.formats.tree import Entry, Tree
 from textspot.datasets.labels import Label
-from textspot.errors import InputError
-from textspot.io import files
+from textspot.io.files import File
+
+NAME, MARK = "labelme", b'"shapes"'
 
 
-def read(tree: Tree) -> Iterator[Entry]:
-    for name, file in tree.named(".json"):
-        if b'"shapes"' not in file.read().replace(b"\0", b""):
-            continue
-        try:
-            document = json.loads(files.read_text(file))
-            shapes = list(document["shapes"])
-            path = str(document.get("imagePath") or posixpath.basename(name).removesuffix(".json"))
-        except (ValueError, KeyError, TypeError, RecursionError) as error:
-            raise InputError(file.location, f"not a labelme file: {error}") from error
-        labels = []
-        for number, shape in enumerate(shapes, 1):
-            try:
-                labels.append(_label(shape))
-            except (ValueError, KeyError, TypeError, AttributeError) as error:
-                cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-                raise InputError(file.location, f"shape {number} is bad: {cause}") from error
-        yield tree.entry(file, path, "scenes", tuple(labels))
+def fits(document: Any) -> bool:
+    return isinstance(document, dict) and "shapes" in document
+
+
+def entries(tree: Tree, file: File, document: Any) -> Iterator[Entry]:
+    labels = []
+    for number, shape in enumerate(document["shapes"], 1):
+        with text.blaming(file, f"shape {number} is bad"):
+            labels.append(_label(shape))
+    path = str(document.get("imagePath") or posixpath.basename(file.location).removesuffix(".json"))
+    yield tree.entry(file, path, "scenes", tuple(labels))
 
 
 def _label(shape: Mapping[str, Any]) -> Label:

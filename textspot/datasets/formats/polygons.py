@@ -17,9 +17,9 @@ _TELLING_POINTS = 6
 
 
 def read(tree: Tree) -> Iterator[Entry]:
-    named = (item for item in tree.named(".txt") if is_image(item[0][: -len(".txt")]))
+    named = (item for item in tree.sheets(".txt") if is_image(item[0][: -len(".txt")]))
     for _, neighbours in groupby(named, lambda item: posixpath.dirname(item[0])):
-        sheets = [(name, file, text.numbered_rows(file)) for name, file in neighbours]
+        sheets = list(neighbours)
         if any(len(_parsed(row)[0]) >= _TELLING_POINTS for _, _, rows in sheets for _, row in rows):
             for name, file, rows in sheets:
                 labels = tuple(_label(file, *row) for row in rows)

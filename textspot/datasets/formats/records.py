@@ -14,7 +14,7 @@ from textspot.scene import Char
 
 def read(tree: Tree) -> Iterator[Entry]:
     # A file that was named outright may be called anything, such as results.json or out.txt.
-    for name, file in tree.listing.items() if tree.is_one_file else tree.named(".jsonl", ".ndjson"):
+    for name, file in tree.named("") if tree.is_one_file else tree.named(".jsonl", ".ndjson"):
         if not name.lower().endswith((".jsonl", ".ndjson")) and not _starts_with_record(file):
             continue
         for number, row in text.numbered_rows(file):

@@ -12,10 +12,8 @@ from textspot.datasets.formats import text
 from textspot.datasets.formats.orientation import as_viewed
 from textspot.datasets.formats.tree import Entry, Tree, is_image
 from textspot.datasets.labels import Kind, Label
-from textspot.io.files import File, is_remote
-from textspot.threads import map_in_order
+from textspot.io.files import File
 
-_REQUESTS_AT_ONCE = 16
 _DIGITS = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _NUMBER = f'({_DIGITS}|"{_DIGITS}")'
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
@@ -36,21 +34,20 @@ def _box(numbers: list[float], word: str) -> Label:
 
 
 def _quad(numbers: list[float], word: str) -> Label:
-    return text.label(zip(numbers[::2], numbers[1::2], strict=True), word)
+    return text.label(text.pairs(numbers), word)
 
 
 def _plate(numbers: list[float], word: str) -> Label:
-    left, top, width, height = numbers
-    return text.label(text.box(left, top, left + width, top + height), word)
+    return text.label(text.sized_box(*numbers), word)
 
 
 def _turned_line(numbers: list[float], word: str) -> Label:
     _, difficult, left, top, width, height, radians = numbers
     if difficult not in (0, 1) or not abs(radians) <= 2 * math.pi or word:
         raise ValueError(f"expected {TD500.expected}")
-    x, y, cos, sin = left + width / 2, top + height / 2, math.cos(radians), math.sin(radians)
-    corners = text.box(-width / 2, -height / 2, width / 2, height / 2)
-    turned = [(x + dx * cos - dy * sin, y + dx * sin + dy * cos) for dx, dy in corners]
+    turned = text.turned(
+        text.sized_box(left, top, width, height), math.degrees(radians), (left + width / 2, top + height / 2)
+    )
     return text.label(turned, "", ignore=bool(difficult))
 
 
@@ -71,15 +68,14 @@ BOXES = Layout("scenes", 'left, top, right, bottom, "word"', _pattern(4), _box)
 QUADS = Layout("scenes", "x1,y1,x2,y2,x3,y3,x4,y4,word", _pattern(8), _quad)
 PLATES = Layout("plates", "image x y width height plate", _pattern(4, _IMAGE_NAME), _plate)
 TD500 = Layout("lines", "index difficult x y width height radians", _pattern(7), _turned_line)
+LAYOUTS = QUADS, BOXES, PLATES
 
 
 def read(tree: Tree) -> Iterator[Entry]:
     for _, named in groupby(
-        tree.named(".txt", ".gt", ".csv", ".tsv"), lambda item: posixpath.dirname(item[0])
+        tree.sheets(".txt", ".gt", ".csv", ".tsv"), lambda item: posixpath.dirname(item[0])
     ):
-        own = [file for _, file in named]
-        threads = _REQUESTS_AT_ONCE if is_remote(tree.root) else 1
-        sheets = list(zip(own, map_in_order(text.numbered_rows, own, threads), strict=True))
+        sheets = [(file, rows) for _, file, rows in named]
         layouts = [_layout(tree, file, rows) for file, rows in sheets]
         # One row can pass for either year's: a quadrilateral cut short, or a box whose word is 1,000,000,000.
         votes = Counter(layout for layout, (_, rows) in zip(layouts, sheets, strict=True) if rows)
@@ -98,10 +94,8 @@ def _layout(tree: Tree, file: File, rows: text.Rows) -> Layout | None:
         _stem(file).endswith("_GT") and f"{tree.name_of(file)[:-4]}.bmp" in tree.listing
     ):
         return None
-    votes = Counter(
-        next(filter(lambda layout: layout.fits(row), (QUADS, BOXES, PLATES)), None) for _, row in rows[:20]
-    )
-    layout = max(QUADS, BOXES, PLATES, key=votes.__getitem__)
+    votes = Counter(next(filter(lambda layout: layout.fits(row), LAYOUTS), None) for _, row in rows[:20])
+    layout = max(LAYOUTS, key=votes.__getitem__)
     if votes[layout]:
         return layout
     if any(is_image(re.split(text.SEPARATOR, row)[0].strip('"')) for _, row in rows[:20]):

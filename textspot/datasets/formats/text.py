@@ -1,8 +1,12 @@
-"""What the text formats share: numbered rows, quoted words and checked coordinates."""
+"""What the text formats share: numbered rows, quoted words, checked coordinates and errors."""
 
+import csv
+import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 
 from textspot.datasets.labels import Label
 from textspot.errors import InputError
@@ -73,3 +77,64 @@ def box(left: float, top: float, right: float, bottom: float) -> Polygon:
     if right < left or bottom < top:
         raise ValueError("the box ends before it starts")
     return (left, top), (right, top), (right, bottom), (left, bottom)
+
+
+def sized_box(left: float, top: float, width: float, height: float) -> Polygon:
+    return box(left, top, left + width, top + height)
+
+
+def pairs(numbers: Sequence[float]) -> Polygon:
+    if len(numbers) % 2:
+        raise ValueError("a polygon has an odd number of coordinates")
+    return tuple(zip(numbers[::2], numbers[1::2], strict=True))
+
+
+def turned(polygon: Polygon, degrees: float, pivot: tuple[float, float]) -> Polygon:
+    """Clockwise on the screen."""
+    (x0, y0), cos, sin = pivot, math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    return tuple(
+        (x0 + (x - x0) * cos - (y - y0) * sin, y0 + (x - x0) * sin + (y - y0) * cos) for x, y in polygon
+    )
+
+
+def drawn(polygon: Iterable[Iterable[float]], text: str, *, ignore: bool = False) -> Label:
+    """A label whose corners may run either way. Four that run anticlockwise may start anywhere."""
+    found = label(polygon, text, ignore=ignore)
+    points = found.polygon
+    if len(points) < 3:
+        raise ValueError("a polygon has fewer than three corners")
+    if sum(x * v - u * y for (x, y), (u, v) in zip(points, points[1:] + points[:1], strict=True)) >= 0:
+        return found
+    points = points[::-1]
+    if len(points) == 4:
+        orders = (points[start:] + points[:start] for start in range(4))
+        points = max(
+            orders, key=lambda quad: math.cos(math.atan2(quad[1][1] - quad[0][1], quad[1][0] - quad[0][0]))
+        )
+    return replace(found, polygon=points)
+
+
+def whole(text: str) -> Label:
+    """The label of a whole image. Without text, it is one that nobody could read."""
+    found = label((), text)
+    return replace(
+        found, text="\n".join(filter(None, map(str.strip, found.text.splitlines()))), ignore=not found.text
+    )
+
+
+@contextmanager
+def blaming(file: files.File, what: str) -> Iterator[None]:
+    """Whatever a file of the wrong shape makes its reader raise becomes an error that names it."""
+    try:
+        yield
+    except (
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        RecursionError,
+        SyntaxError,
+        csv.Error,
+    ) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else " ".join(str(error).split())
+        raise InputError(file.location, f"{what}: {cause}") from error

@@ -5,19 +5,25 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
 from typing import Literal
 
+from textspot.datasets.formats.text import Rows, numbered_rows
 from textspot.datasets.labels import Kind, Label
 from textspot.errors import InputError
 from textspot.io import files
 from textspot.io.files import File
 from textspot.io.inputs import IMAGE_SUFFIXES
+from textspot.threads import map_in_order
 
 MASK_FOLDERS = ("mask", "masks", "msk", "binary", "gt")
 MASK_AFFIX = re.compile(r"^gt_|[_.-](?:gt|mask)$", re.IGNORECASE)
+# Archives whose members mean nothing without the rest of the table.
+_TABLES = (".parquet", "data.mdb")
+_REQUESTS_AT_ONCE = 16
 
 # A data set needs its images; labels and results that are only scored do not.
 Role = Literal["dataset", "labels", "results"]
@@ -46,17 +52,19 @@ class Tree:
     role: Role
     is_one_file: bool = False
     taken: set[File] = field(default_factory=set)
+    _rows: dict[File, Rows] = field(default_factory=dict)
 
     @classmethod
     def open(cls, location: files.Location, role: Role) -> "Tree":
-        listing = dict(files.walk(location))
+        is_table = files.is_archive(os.fspath(location)) and os.fspath(location).lower().endswith(_TABLES)
+        listing = {"": files.at(location)} if is_table else dict(files.walk(location))
         if "" in listing:
             folder, name = os.path.split(listing[""].location)
             return cls(folder, {name: listing[""]}, role, is_one_file=True)
-        # ICDAR publishes the images and the labels as two zips.
+        # ICDAR publishes the images and the labels as two zips, and a WebDataset is many tars.
         if role == "dataset" and not any(map(is_image, listing)):
-            for name in [name for name in listing if name.lower().endswith(".zip")]:
-                if not isinstance(listing[name], files.Member):
+            for name in [name for name in listing if files.is_archive(listing[name].location)]:
+                if not isinstance(listing[name], files.Member) and not name.lower().endswith(_TABLES):
                     members = files.walk(listing.pop(name).location)
                     listing |= {f"{name}/{member}": file for member, file in members}
         return cls(files.at(location).location.rstrip("/"), listing, role)
@@ -69,6 +77,14 @@ class Tree:
         for name, file in self.listing.items():
             if name.lower().endswith(suffixes) and file not in self.taken:
                 yield name, file
+
+    def sheets(self, *suffixes: str) -> list[tuple[str, File, Rows]]:
+        """Text files with their rows. Each is read once, however many formats look at it."""
+        named = list(self.named(*suffixes))
+        new = [file for _, file in named if file not in self._rows]
+        threads = _REQUESTS_AT_ONCE if files.is_remote(self.root) else 1
+        self._rows.update(zip(new, map_in_order(_rows_of, new, threads), strict=True))
+        return [(name, file, self._rows[file]) for name, file in named]
 
     def name_of(self, file: File) -> str:
         return posixpath.relpath(file.location, self.root)
@@ -113,6 +129,13 @@ class Tree:
                 (masks if is_mask_path(name) else photos)[clue].append(file)
         # A photo of a face mask is still a photo, if no other image has its stem.
         return photos | {clue: found for clue, found in masks.items() if ("", clue[1]) not in photos}
+
+
+def _rows_of(file: File) -> Rows:
+    """Any program may have left JSON among the labels, in any encoding."""
+    with suppress(*[InputError] * file.location.lower().endswith(".json")):
+        return numbered_rows(file)
+    return []
 
 
 def is_image(name: str) -> bool:

@@ -14,8 +14,7 @@ _HEADER = re.compile(r'"?(?:file|image|img|path|name)\w*\W+(?:word|text|label|tr
 
 
 def read(tree: Tree) -> Iterator[Entry]:
-    for _, file in tree.named(".txt", ".csv", ".tsv"):
-        numbered = text.numbered_rows(file)
+    for _, file, numbered in tree.sheets(".txt", ".csv", ".tsv"):
         sample = [row for _, row in numbered[:20]]
         with_text = sum(bool(found and found[2]) for found in map(_ROW.fullmatch, sample))
         if any(rows.PLATES.fits(row) for row in sample):
