@@ -10,7 +10,7 @@ from pathlib import Path
 from textspot.errors import UsageError
 from textspot.flows.runtime.context import RunContext
 from textspot.flows.runtime.task_runner import Upstream, on_driver
-from textspot.flows.training.validation import Validation, gain
+from textspot.flows.training.validation import Scores, Validation, gain
 from textspot.models import MANIFEST, Model
 from textspot.tasks.training import save_model
 from textspot.tasks.validation import spotter_of
@@ -32,16 +32,32 @@ def promote(
         rivals = {
             "trained": trained,
             "base defaults": base and _using(trained, base.detector, base.reader),
+            "base": base and _using(base, *pair),
             "old": old and _using(old, old.detector, old.reader),
             "old same parts": old and _using(old, *pair),
         }
         present = {name: model for name, model in rivals.items() if model}
         scored, validations = validation.score(run, list(present.values()), wait_for)
         scores = dict(zip(present, scored, strict=True))
+        run.outcome.scores = dict(scores["trained"])
+        if "base" in scores:
+            started = ", ".join(f"{name} {100 * score:.1f}" for name, score in scores["base"].items())
+            run.outcome.notes.append(f"The starting model scores: {started}")
+            if (
+                validation.samples
+                and not force
+                and (change := gain(*map(_on_own_data, (scores["trained"], scores["base"])))) < 0
+            ):
+                run.outcome.notes.append(
+                    f"The starting weights are kept: the new ones are {-100 * change:.2f} points worse "
+                    "on the held-out images (--force takes them all the same)"
+                )
+                trained = present["trained"] = present["base"]
+                scores["trained"] = scores["base"]
+                scores.pop("base defaults", None)
         best = "trained"
         if "base defaults" in scores and gain(scores["base defaults"], scores["trained"]) > 0:
             best = "base defaults"
-        run.outcome.scores = dict(scores["trained"])
         if "old" in scores and scores["old"].keys() - scores[best].keys():
             run.outcome.notes.append(
                 f"{out} is left as it was: it has a detector or a reader that the new model lacks "
@@ -59,6 +75,10 @@ def promote(
         model = replace(present[best], training={**trained.training, "validation": validated})
         on_driver(save_model, model, out, wait_for=validations)
         run.outcome.notes.append(f"The model is in {out}")
+
+
+def _on_own_data(scores: Scores) -> Scores:
+    return {name: score for name, score in scores.items() if not name.startswith("rendered ")}
 
 
 def incumbent(out: Path) -> Model | None:
