@@ -165,6 +165,7 @@ def test_the_report_stands_alone_in_a_browser_worst_first(run, tmp_path):
         document.body.textContent = encodeURIComponent(JSON.stringify({
           widths: all('img', image => image.naturalWidth), names: all('img', image => image.alt),
           order: all('article h4', title => title.innerText.split(' ')[0]),
+          causes: all('.cause', x => x.innerText),
           wrong: all('.wrong', x => x.innerText),
           scripts: page.scripts.length, overflow: page.body.scrollWidth > 1200}))"></iframe>"""
     )
@@ -180,6 +181,15 @@ def test_the_report_stands_alone_in_a_browser_worst_first(run, tmp_path):
     )
     seen = json.loads(unquote(re.search("<body>(.*)</body>", dom.stdout)[1]))
     assert all(seen["widths"]) and not seen["scripts"] and not seen["overflow"]
-    assert seen["names"][:5] == ["Scores under noise", "Confusion matrix", "labels", "words", "ink"]
+    assert seen["names"][:7] == [
+        "Scores under noise",
+        "error",
+        "error",
+        "Confusion matrix",
+        "causes",
+        "words",
+        "ink",
+    ]
+    assert seen["causes"] == ["misread: 2"]
     assert set(seen["order"][:2]) == {"000002.png", "000003.png"}
     assert set(seen["wrong"]) == {"OPEM → OPEN", f"{MARKUP} → OPEN"}

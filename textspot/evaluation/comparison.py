@@ -10,9 +10,11 @@ from rapidfuzz.distance import Levenshtein
 
 from textspot.datasets.degrade import CLEAN, Condition
 from textspot.datasets.labels import Dataset, Sample
+from textspot.evaluation.analysis import Analysis
 from textspot.metrics.annotations import GroundTruth, Prediction
 from textspot.metrics.protocols import PROTOCOLS
 from textspot.metrics.totals import MEASURES, MatchCounts, Score, Totals
+from textspot.metrics.verdicts import Verdict
 
 if TYPE_CHECKING:
     import xarray
@@ -42,6 +44,7 @@ class Comparison:
         self.dataset, self.systems, self.conditions, self.protocols = dataset, systems, conditions, protocols
         # For clean images: how often each labelled character was read as each other one, or as "".
         self.confusions: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
+        self.analysis = Analysis(systems)
         self._totals: dict[tuple[str, Condition, str], Totals] = defaultdict(Totals)
         self._seconds: dict[str, Counter[float]] = defaultdict(Counter)
         self._worst: dict[str, list[Ranked]] = defaultdict(list)
@@ -55,10 +58,14 @@ class Comparison:
             self._seconds[system][float(f"{result['seconds']:.2g}")] += 1
             for label, read in result["transcripts"]:
                 self.confusions[system].update(_aligned(label, read) if read else ())
-            merit = sum(getattr(tally, PROTOCOLS[name].headline, 0.0) for name, tally in tallies.items())
-            errors = sum(
-                tally.labels - tally.recalled + tally.results - tally.correct for tally in tallies.values()
-            )
+            self.analysis.add(system, sample, [Verdict(*each) for each in result["verdicts"]])
+            merit = errors = 0.0
+            for name, tally in tallies.items():
+                if PROTOCOLS[name].counts_errors:
+                    merit, errors = merit - tally.recall, errors + tally.recalled
+                else:
+                    merit += getattr(tally, PROTOCOLS[name].headline, 0.0)
+                    errors += tally.labels - tally.recalled + tally.results - tally.correct
             push = heapq.heappush if len(self._worst[system]) < GALLERY_SIZE else heapq.heappushpop
             push(self._worst[system], Ranked((-merit, errors), sample.name, tallies, sample))
 

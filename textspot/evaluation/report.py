@@ -1,7 +1,9 @@
 """An evaluation as one HTML page that needs no other file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from importlib.resources import files
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +12,11 @@ import jinja2
 from textspot import __version__
 from textspot.base import ImageReader
 from textspot.datasets.degrade import CLEAN
+from textspot.errors import InputError
 from textspot.evaluation import report_figures
+from textspot.evaluation.analysis import Analysis, Example
 from textspot.evaluation.comparison import Comparison, Ranked
+from textspot.evaluation.report_gallery import COLOURS, error_crop
 from textspot.io.atomic import replacing
 from textspot.metrics.protocols import PROTOCOLS
 from textspot.protocols import SupportsFigures
@@ -38,6 +43,9 @@ def write_report(
         version=__version__,
         comparison=comparison,
         clean=CLEAN,
+        analysis=comparison.analysis,
+        colours=COLOURS,
+        crop=_crops(comparison.analysis),
         protocols={name: PROTOCOLS[name] for name in comparison.protocols},
         curves={
             name: report_figures.as_svg(report_figures.sweep_curves(comparison, name)) for name in sweeps
@@ -51,6 +59,21 @@ def write_report(
     return folder / PAGE
 
 
+def _crops(analysis: Analysis) -> Callable[[Example], str | None]:
+    """Each image is decoded once. One that has gone since it was read leaves its errors without pictures."""
+    groups = [
+        *(each for own in analysis.errors.values() for each in own.values()),
+        *analysis.differences.values(),
+    ]
+    examples = sorted((example for group in groups for example in group.shown()), key=lambda each: each.name)
+    crops: dict[int, str] = {}
+    for _, (first, *others) in groupby(examples, lambda each: each.name):
+        with suppress(InputError):
+            image = first.sample.pixels()
+            crops |= {each.draw: error_crop(image, each.verdict.polygon) for each in (first, *others)}
+    return lambda example: crops.get(example.draw)
+
+
 def _section(comparison: Comparison, name: str, system: ImageReader, gallery: Gallery) -> dict[str, Any]:
     confusions = comparison.confusions[name]
     by_count = sorted(confusions.items(), key=lambda item: (-item[1], item[0]))
@@ -62,4 +85,5 @@ def _section(comparison: Comparison, name: str, system: ImageReader, gallery: Ga
         "misreadings": [(*pair, count) for pair, count in by_count if pair[0] != pair[1]][:_MOST_MISREADINGS],
         "figures": {title: report_figures.as_svg(figure) for title, figure in figures.items()},
         "gallery": gallery,
+        "errors": sorted(comparison.analysis.errors[name].items(), key=lambda item: -item[1].count),
     }

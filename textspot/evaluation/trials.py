@@ -18,11 +18,12 @@ from textspot.export.masks import ink_mask
 from textspot.metrics import recognition
 from textspot.metrics.annotations import GroundTruth, Prediction
 from textspot.metrics.protocols import PROTOCOLS, Need
+from textspot.metrics.verdicts import Verdict, verdicts
 from textspot.protocols import SupportsCandidates
 from textspot.scene import Line, Scene, Word
 
 # Raise it when a protocol or a degradation changes, so that stores score again.
-VERSION = 3
+VERSION = 4
 CROPS: tuple[Kind, ...] = ("words", "characters")
 
 
@@ -43,7 +44,7 @@ class Trial:
     cut_out: bool = False
 
     def run(self, system: ImageReader, sample: Sample) -> dict[str, Any]:
-        """Plain data: each protocol's tally, each label's text beside what was read, and the CPU time."""
+        """Plain data: each protocol's tally, each label's text beside what was read, verdicts, CPU time."""
         attempt = self.attempt(system, sample)
         needs_masks = self._needs("masks")
         return self.score(system, attempt, self._true_mask(sample, attempt.image) if needs_masks else None)
@@ -57,8 +58,14 @@ class Trial:
         return {
             "tallies": {name: PROTOCOLS[name].tally(truth, found) for name in self.protocols},
             "transcripts": recognition.transcripts(truth, found),
+            "verdicts": self.judge(system, attempt),
             "seconds": attempt.seconds,
         }
+
+    def judge(self, system: ImageReader, attempt: Attempt) -> list[Verdict]:
+        """A page's text has no words whose places are known."""
+        truth, found = GroundTruth(attempt.labels, self.kind), Prediction.of(attempt.scene)
+        return [] if self.kind == "pages" else verdicts(truth, found, reads_text=system.reads_text)
 
     def attempt(self, system: ImageReader, sample: Sample) -> Attempt:
         content = sample.file.read()
