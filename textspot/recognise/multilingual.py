@@ -26,7 +26,7 @@ class HandOverSettings:
     # A box with a lower score is not worth asking about, on a line of its own.
     least_score: float = 0.3
     # A box with this score, and no word in it with half the `sure` score, may hold another script.
-    suspect_score: float = 0.85
+    suspect_score: float = 0.75
     # Characters of another script, by their summed probability, that show an image to hold such text.
     evidence: float = 0.9
     # Two words that share more of the smaller one are readings of the same text.
@@ -46,7 +46,7 @@ class MultilingualReader:
     def _read(self, image: np.ndarray, words: Sequence[LocatedWord]) -> list[Word]:
         """The other readers are slow, so they get all unread lines only if the likeliest ones are theirs."""
         read = list(self._first.read(image, words))
-        suspects = self._suspects(words, read)
+        suspects = self._suspects(image, words, read)
         if not suspects:
             return read
         lines = list(self._unread_lines(words, read))
@@ -58,16 +58,21 @@ class MultilingualReader:
             read + second + self._second_reading(image, list(compress(lines, ~is_suspect))), read
         )
 
-    def _suspects(self, located: Sequence[LocatedWord], read: Sequence[Word]) -> list[ArrayLike]:
+    def _suspects(
+        self, image: np.ndarray, located: Sequence[LocatedWord], read: Sequence[Word]
+    ) -> list[ArrayLike]:
         if not isinstance(self._first, SupportsForeign):
             return [word.polygon for word in located]
-        # Kana and lone characters often pass for neither script, so the largest clear blank is tried too.
-        clear = [word.polygon for word in located if word.score >= self._rules.suspect_score]
+        foreign: list[ArrayLike] = [word.polygon for word in read if word.foreign]
+        # Kana and lone characters often pass for no script, so the largest clear blank gets a quick look.
+        clear = [word for word in located if word.score >= self._rules.suspect_score]
         likely = [word.polygon for word in read if word.text and word.score >= self._rules.sure / 2]
-        blank = sorted(
-            compress(clear, _coverage(clear, likely) < 0.2), key=lambda quad: np.prod(geometry.size_of(quad))
-        )
-        return [*(word.polygon for word in read if word.foreign), *blank[-1:]]
+        blanks = compress(clear, _coverage([word.polygon for word in clear], likely) < 0.2)
+        if blank := max(blanks, key=lambda word: np.prod(geometry.size_of(word.polygon)), default=None):
+            seen = (each for reader in self._others for each in reader.symbols(image, TextLine((blank,))))
+            if foreign or any(is_other_script(symbol.text) for symbol in seen):
+                return [*foreign, blank.polygon]
+        return foreign
 
     def _unread_lines(self, located: Sequence[LocatedWord], read: Sequence[Word]) -> Iterator[TextLine]:
         sure = [word.polygon for word in read if word.text and word.score >= self._rules.sure]
