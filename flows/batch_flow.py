@@ -23,6 +23,7 @@ from textspot.flows.runtime.outcome import Outcome
 from textspot.flows.runtime.task_runner import on_driver
 from textspot.io.files import Location
 from textspot.io.lists import Lexicon
+from textspot.languages import Codes
 from textspot.models import Model
 from textspot.protocols import Detector, Reader
 from textspot.storage.destinations import destination_at
@@ -54,6 +55,7 @@ def batch_flow(
     lexicon: Lexicon | None = None,
     correct: bool = True,
     effort: Effort = "normal",
+    lang: Codes | None = None,
     cropped: bool = False,
     plates: bool = False,
     locator: str = "text",
@@ -89,6 +91,8 @@ def batch_flow(
         Whether doubtful words are corrected by the dictionary.
     effort : {"fast", "normal", "thorough"}
         How much time `net` spends on small and faint text.
+    lang : str or iterable of str, optional
+        ISO 639-1 codes, such as "zh,ja". Lines in their scripts go to a pretrained model.
     cropped : bool
         Each image is one word.
     plates : bool
@@ -129,6 +133,7 @@ def batch_flow(
         lexicon=lexicon,
         correct=correct,
         effort=effort,
+        lang=lang,
         plates=plates,
         locator=locator,
         patterns=pattern,

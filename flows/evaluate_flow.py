@@ -29,6 +29,7 @@ from textspot.flows.runtime.task_runner import TaskFuture, Upstream, on_driver, 
 from textspot.io.files import Location
 from textspot.io.lists import Lexicon
 from textspot.io.outputs import make_folder
+from textspot.languages import Codes, parse
 from textspot.models import Model
 from textspot.protocols import Detector, Reader
 from textspot.storage.keys import key_of_bytes
@@ -68,6 +69,7 @@ def evaluate_flow(
     lexicon: Lexicon | None = None,
     correct: bool = True,
     effort: Effort = "normal",
+    lang: Codes | None = None,
     protocol: str | Iterable[str] | None = None,
     sweep: str | Iterable[str] = (),
     cropped: bool = False,
@@ -98,6 +100,8 @@ def evaluate_flow(
         Whether doubtful words are corrected by the dictionary.
     effort : {"fast", "normal", "thorough"}
         How much time `net` spends on small and faint text.
+    lang : str or iterable of str, optional
+        ISO 639-1 codes, such as "zh,ja". Lines in their scripts go to a pretrained model.
     protocol : str or iterable of str, optional
         Names in `metrics.PROTOCOLS`. The default suits the labels.
     sweep : str or iterable of str
@@ -145,6 +149,7 @@ def evaluate_flow(
         lexicon=lexicon if lexicon is None or isinstance(lexicon, str | os.PathLike) else list(lexicon),
         correct=correct,
         effort=effort,
+        lang=parse(lang),
         plates=plates or data.kind == "plates",
         locator=locator,
         patterns=pattern and list(pattern),

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from prefect import task
 
 from textspot import export, pdf, video
+from textspot.base import ForeignText
 from textspot.scene import Record
 from textspot.storage.destinations import Destination, Draft
 from textspot.storage.journal import Journal
@@ -40,6 +41,7 @@ class Part:
     reused: int = 0
     failures: list[tuple[str, str, str]] = field(default_factory=list)
     animations: list[Record] = field(default_factory=list)
+    foreign: ForeignText = field(default_factory=ForeignText)
     lost: list[str] = field(default_factory=list)
 
 
@@ -81,7 +83,7 @@ def _records(
     """Every record in input order, counting the inputs into `part` as they pass."""
     for each in inputs:
         keys = [] if each.error else spec.segments.get(each.location, [each.key])
-        stored = (results.records(key, each.location) for key in keys)
+        stored = (part.foreign.watch(results.records(key, each.location)) for key in keys)
         records: Iterable[Record] = chain.from_iterable(stored) if len(keys) == 1 else _faults_last(stored)
         if each.error:
             records = [{"error": each.error}]

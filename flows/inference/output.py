@@ -34,6 +34,8 @@ class Output:
                 self._run.count_input(name, location, computed=True, error=reason)
             for record in part.animations:
                 warn_of_unread_frames(record["source"], record)
+            if part.foreign and (note := str(part.foreign).capitalize()) not in self._run.outcome.notes:
+                self._run.outcome.notes.append(note)
         return _Spooled(self._run.spool, [self._exports[number][1] for number in sorted(self._exports)])
 
     def _take(self, partition: Partition, future: TaskFuture) -> None:

@@ -29,6 +29,7 @@ def batch(
     lexicon: options.Lexicon = None,
     correct: options.Correct = True,
     effort: options.Effort = "normal",
+    lang: options.Lang = None,
     cropped: options.Cropped = False,
     plates: options.Plates = False,
     locator: options.Locator = "text",

@@ -31,6 +31,7 @@ def evaluate(
     lexicon: options.Lexicon = None,
     correct: options.Correct = True,
     effort: options.Effort = "normal",
+    lang: options.Lang = None,
     protocol: Annotated[
         Several, Option(metavar="NAMES", help="Such as deteval,end-to-end. The default suits the labels.")
     ] = None,
