@@ -83,7 +83,7 @@ def _records(
     """Every record in input order, counting the inputs into `part` as they pass."""
     for each in inputs:
         keys = [] if each.error else spec.segments.get(each.location, [each.key])
-        stored = (part.foreign.watch(results.records(key, each.location)) for key in keys)
+        stored = (list(part.foreign.watch(results.records(key, each.location))) for key in keys)
         records: Iterable[Record] = chain.from_iterable(stored) if len(keys) == 1 else _faults_last(stored)
         if each.error:
             records = [{"error": each.error}]
