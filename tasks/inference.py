@@ -1,10 +1,9 @@
 """Reading a batch of inputs on a worker, and storing their records as one group."""
 
-import pickle
 import time
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections import Counter, deque
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,7 +19,7 @@ from textspot.tasks.hashing import hash_anew
 from textspot.tasks.stage_cache.cache import StageCacheSettings, StageCacheStats
 from textspot.tasks.stage_cache.writer import StageCacheWriter
 from textspot.tasks.worker import model_plugin
-from textspot.tasks.worker.items import Item, ItemResult, Method, Todo, read_item
+from textspot.tasks.worker.items import Item, ItemResult, Method, Todo, item_of, read_items
 from textspot.tasks.worker.options import ON_WORKER, prepare_worker
 from textspot.tasks.worker.sandbox import ATTEMPTS, Died, Sandbox
 
@@ -113,26 +112,19 @@ def read_batch(spec: BatchSpec, batch: Batch) -> BatchResult:
     with model_plugin.borrowed_sandbox() as sandbox:
         _load(sandbox, spec)
         started = time.monotonic()
-        for count, (key, packed) in enumerate(batch.items, 1):
-            item = pickle.loads(packed) if isinstance(packed, bytes) else packed
-            caching = None
-            if spec.keep or key in batch.kept:
-                context = key_of_bytes(spec.context + key)
-                caching = StageCacheSettings(spec.store.location, context, spec.keep, batch.kept.get(key, {}))
-            item_result = _read(sandbox, spec, item, caching)
-            if item_result.stats:
-                kept.add(key, item_result.stats)
-                result.count(item_result.stats)
-            if item_result.error == CHANGED:
-                _hash_again(spec.store, item)
-            if item_result.error is None:
-                records[key] = item_result.records
-            else:
-                result.failures[key] = item.file.location, item_result._replace(stats=None)
-            result.seconds = time.monotonic() - started
-            if result.seconds > batch.seconds:
-                result.unread = list(batch.items[count:])
-                break
+        with closing(_read(sandbox, spec, batch)) as item_results:
+            for item_result, todo in zip(item_results, batch.items, strict=False):
+                if item_result.stats:
+                    kept.add(todo[0], item_result.stats)
+                    result.count(item_result.stats)
+                if item_result.error == CHANGED:
+                    _hash_again(spec.store, item_of(todo))
+                if item_result.error is None:
+                    records[todo[0]] = item_result.records
+                else:
+                    result.failures[todo[0]] = item_of(todo).file.location, item_result._replace(stats=None)
+    result.seconds = time.monotonic() - started
+    result.unread = list(batch.items[len(records) + len(result.failures) :])
     if records:
         attributes = {**spec.attributes, "kept": kept.finish()}
         result.group = write_records(spec.store, spec.prefix, records, attributes).path
@@ -148,16 +140,40 @@ def _load(sandbox: Sandbox, spec: BatchSpec) -> None:
                 raise TextspotError(f"a worker crashes on loading the model ({death})") from death
 
 
-def _read(sandbox: Sandbox, spec: BatchSpec, item: Item, caching: StageCacheSettings | None) -> ItemResult:
-    for _ in range(ATTEMPTS):
+def _read(sandbox: Sandbox, spec: BatchSpec, batch: Batch) -> Generator[ItemResult, None, None]:
+    """The result of each item in turn. If the sandbox dies, a new one goes on from the item that it had."""
+    left = deque((todo, _caching(spec, batch, todo[0])) for todo in batch.items)
+    deadline, deaths = time.monotonic() + batch.seconds, 0
+    while True:
         _load(sandbox, spec)
+        seconds = deadline - time.monotonic()
         try:
-            return sandbox.call(read_item, spec.method, item, caching, spec.timeout)
+            with closing(
+                sandbox.stream(read_items, spec.method, list(left), spec.timeout, seconds)
+            ) as results:
+                for result in results:
+                    left.popleft()
+                    deaths = 0
+                    yield result
+            return
         except Died as death:
-            if death.timed_out:
-                return ItemResult.failure(f"reading it took more than {spec.timeout} s (see --timeout)")
-            cause = f"reading it crashed the worker ({death})"
-    return ItemResult.failure(cause)
+            deaths += 1
+            if left and (death.timed_out or deaths == ATTEMPTS):
+                left.popleft()
+                deaths = 0
+                slow = f"reading it took more than {spec.timeout} s (see --timeout)"
+                yield ItemResult.failure(
+                    slow if death.timed_out else f"reading it crashed the worker ({death})"
+                )
+        if not left:
+            return
+
+
+def _caching(spec: BatchSpec, batch: Batch, key: bytes) -> StageCacheSettings | None:
+    if not spec.keep and key not in batch.kept:
+        return None
+    context = key_of_bytes(spec.context + key)
+    return StageCacheSettings(spec.store.location, context, spec.keep, batch.kept.get(key, {}))
 
 
 def _hash_again(store: Store, item: Item) -> None:

@@ -22,7 +22,8 @@ def list_inputs(store: Store, paths: Sequence[str | Input], folder: str, may_be_
     with model_plugin.borrowed_sandbox() as sandbox:
         for _ in range(ATTEMPTS):
             try:
-                return sandbox.call(list_paths, paths, folder, may_be_empty)
+                (listing,) = sandbox.stream(list_paths, paths, folder, may_be_empty)
+                return listing
             except Died as death:
                 cause = str(death)
     raise TextspotError(f"listing the inputs crashed the worker ({cause})")

@@ -163,12 +163,16 @@ class RunContext:
         try:
             with _repeating(lambda: bars.show(self.progress.stages()), _PROGRESS_SECONDS):
                 yield
-        except TextspotError as error:
-            self.outcome.notes.append(f"The run stopped: {error}")
-            self._report(bars, started)
+        except BaseException as error:
+            entry.note_end(error)
+            if isinstance(error, TextspotError):
+                self.outcome.notes.append(f"The run stopped: {error}")
+                self._report(bars, started)
+            else:
+                entry.server_is_lost(self._services.server)
             raise
+        entry.note_end(self.outcome)
         self._report(bars, started)
-        entry.note_finished(self.outcome)
 
     def _report(self, bars: reporting.ProgressArtifacts, started: float) -> None:
         self.outcome.seconds = round(time.monotonic() - started, 2)
@@ -248,7 +252,8 @@ def _repeating(chore: Callable[[], object], seconds: float) -> Iterator[None]:
 
     def repeat() -> None:
         while not ended.wait(seconds):
-            with suppress(StoreError, httpx.HTTPError):
+            # httpx raises `RuntimeError` if the run ends, and closes its client, between two tries.
+            with suppress(StoreError, httpx.HTTPError, RuntimeError):
                 chore()
 
     threading.Thread(target=copy_context().run, args=[repeat], daemon=True).start()

@@ -38,7 +38,8 @@ class _Call:
     """What a call must know even if Prefect's engine, having lost its server, cannot return it."""
 
     settings: SettingsContext
-    outcome: Any = None
+    end: Any = None
+    is_server_lost: bool = False
 
 
 _call: ContextVar[_Call | None] = ContextVar("call", default=None)
@@ -64,19 +65,22 @@ def with_services(flow: Flow[P, R]) -> Callable[P, R]:
                 except (httpx.HTTPError, RuntimeError) as error:
                     if not any(isinstance(each, httpx.HTTPError) for each in (error, error.__cause__)):
                         raise
-                    return _without_server(server, this.outcome, error)
+                    this.is_server_lost = True
+                    return _without_server(server, this.end, error)
                 finally:
                     _call.reset(token)
-                    if server.is_own:
+                    if this.is_server_lost:
+                        reporting.give_up_on_server()
+                    elif server.is_own:
                         reporting.flush()
 
     call.__name__ = call.__qualname__ = flow.name
     return call
 
 
-def note_finished(outcome: Outcome) -> None:
+def note_end(end: Outcome | BaseException) -> None:
     if call := _call.get():
-        call.outcome = outcome
+        call.end = end
 
 
 def server_is_lost(server: Server) -> bool:
@@ -84,17 +88,17 @@ def server_is_lost(server: Server) -> bool:
     if server.is_own or not preflight.server_fault(reporting.reporting_to(server), _LAST_CALL_SECONDS):
         return False
     if call := _call.get():
+        call.is_server_lost = True
         call.settings.settings.client.max_retries = 0
     return True
 
 
-def _without_server(server: Server, outcome: Any, error: Exception) -> Any:
-    reporting.give_up_on_server()
-    if outcome is None:
+def _without_server(server: Server, end: Any, error: Exception) -> Any:
+    if isinstance(end, BaseException) and not isinstance(end, httpx.HTTPError):
+        raise end from None
+    if not isinstance(end, Outcome):
         raise TextspotError(
             f"{server.home}: the Prefect server failed; the work done is in the store"
         ) from error
-    outcome.notes.append(
-        f"{server.home}: the Prefect server is gone, and does not know that the run finished"
-    )
-    return outcome
+    end.notes.append(f"{server.home}: the Prefect server is gone, and does not know that the run finished")
+    return end

@@ -1,9 +1,11 @@
 """Reading one input, inside a worker's sandbox."""
 
 import json
+import pickle
 import signal
+import time
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -107,6 +109,25 @@ class ItemResult(NamedTuple):
     @classmethod
     def failure(cls, cause: str, *, is_about_file: bool = False) -> "ItemResult":
         return cls(json.dumps([{"error": cause}]).encode(), cause, is_about_file=is_about_file)
+
+
+def item_of(todo: Todo) -> Item:
+    return pickle.loads(todo[1]) if isinstance(todo[1], bytes) else todo[1]
+
+
+def read_items(
+    spotter: ImageReader,
+    method: Method,
+    items: Sequence[tuple[Todo, StageCacheSettings | None]],
+    timeout: int,
+    seconds: float,
+) -> Iterator[ItemResult]:
+    """No item but the first is begun after `seconds`."""
+    deadline = time.monotonic() + seconds
+    for todo, caching in items:
+        yield read_item(spotter, method, item_of(todo), caching, timeout)
+        if time.monotonic() > deadline:
+            return
 
 
 def read_item(

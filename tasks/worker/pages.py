@@ -57,7 +57,7 @@ class Listing:
         self.samples.append(page[0].file)
 
 
-def list_paths(_: object, paths: Sequence[str | Input], folder: str, may_be_empty: bool) -> Listing:
+def list_paths(_: object, paths: Sequence[str | Input], folder: str, may_be_empty: bool) -> Iterator[Listing]:
     """Relative paths start from `folder`, which a worker need not have if there are none."""
     listing = Listing()
 
@@ -74,4 +74,4 @@ def list_paths(_: object, paths: Sequence[str | Input], folder: str, may_be_empt
     are_relative = any(not is_remote(path) and not Path(path).is_absolute() for path in named)
     with chdir(folder) if are_relative else nullcontext():
         listing.extend(inputs())
-    return listing
+    yield listing

@@ -9,7 +9,8 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from typing import Any
@@ -22,6 +23,7 @@ from textspot.threads import limit_threads
 
 # The child may also be killed for reasons of its own, such as another process's hunger for memory.
 ATTEMPTS = 3
+_GATHER_SECONDS = 0.01
 
 
 class Died(Exception):
@@ -45,13 +47,15 @@ class Sandbox:
             if self._child and self._child[0].poll() is not None:
                 self.stop()
             if self._loaded is not pickled:
-                self._exchange((None, pickled))
+                list(self._exchange((None, pickled)))
                 self._loaded = pickled
 
-    def call(self, function: Callable[..., Any], *arguments: object) -> Any:
-        """`function(loaded, *arguments)`. It may set an alarm, which ends the child if it rings."""
+    def stream(
+        self, function: Callable[..., Iterable[Any]], *arguments: object
+    ) -> Generator[Any, None, None]:
+        """What `function(loaded, *arguments)` yields. If it sets an alarm that rings, the child ends."""
         with self._lock:
-            return self._exchange((function, arguments))
+            yield from self._exchange((function, arguments))
 
     def stop(self) -> None:
         child, self._child, self._loaded = self._child, None, None
@@ -59,19 +63,28 @@ class Sandbox:
             child[0].kill()
             child[0].wait()
 
-    def _exchange(self, request: tuple[object, object]) -> Any:
+    def _exchange(self, request: tuple[object, object]) -> Iterator[Any]:
         process, connection = self._child = self._child or _start()
         try:
             connection.send_bytes(cloudpickle.dumps(request))
-            succeeded, answer = connection.recv()
+            is_last, answer = connection.recv()
+            while not is_last:
+                yield answer
+                # Waking for each of many quick answers would cost more than they do.
+                if not connection.poll():
+                    time.sleep(_GATHER_SECONDS)
+                is_last, answer = connection.recv()
         except (EOFError, ConnectionError):
             with suppress(subprocess.TimeoutExpired):
                 process.wait(1)
             self.stop()
             raise Died(process.wait()) from None
-        if not succeeded:
+        except GeneratorExit:
+            # The child is still at work, and its answers would pass for those of the next call.
+            self.stop()
+            raise
+        if answer:
             raise answer
-        return answer
 
 
 def _start() -> tuple[subprocess.Popen[bytes], Connection]:
@@ -94,14 +107,15 @@ def _serve(connection: Connection) -> None:
             function, arguments = pickle.loads(request)
             if function is None:
                 loaded = pickle.loads(arguments)
-                connection.send((True, None))
-            else:
-                connection.send((True, function(loaded, *arguments)))
+            for answer in function(loaded, *arguments) if function else ():
+                signal.alarm(0)
+                connection.send((False, answer))
+            connection.send((True, None))
         except TextspotError as error:
-            connection.send((False, error))
+            connection.send((True, error))
         except Exception as error:
             what = "list or read its inputs" if function else "load the reader"
-            connection.send((False, TextspotError(f"a worker cannot {what} ({error!r})")))
+            connection.send((True, TextspotError(f"a worker cannot {what} ({error!r})")))
         finally:
             signal.alarm(0)
 
