@@ -33,7 +33,7 @@ from textspot.storage.records import read_records, write_records
 from textspot.storage.store import HASHES, Store
 from textspot.tasks.hashing import hash_anew
 
-PHOTO_SECONDS = 0.05
+PHOTO_SECONDS = 0.1
 _REAL_RUNS = 2
 _NUMBERS, _PER_FOLDER = 60_000, 10_000
 
@@ -147,11 +147,14 @@ def driver(work, shrink):
 
 
 def busy(work, shrink):
-    """Only the reader's sleep counts as busy, and the time is from the command's start to its end."""
-    workers, count = 32, int(32 * 270 / PHOTO_SECONDS / shrink) // _PER_FOLDER * _PER_FOLDER
+    """Only the reader's sleep counts as busy."""
+    workers, count = 32, int(32 * 300 / PHOTO_SECONDS / shrink) // _PER_FOLDER * _PER_FOLDER
     places = f"{work}/busy.parquet/", _empty(work / "busy-store")
     run = Watched(tiny(work, count), *places, workers=workers, seconds=PHOTO_SECONDS)
-    print(f"{run}\n{workers} workers were busy for {count * PHOTO_SECONDS / workers / run.seconds:.1%}")
+    shares = (count * PHOTO_SECONDS / workers / each for each in (run.seconds, run.outcome["seconds"]))
+    print(
+        "{}\n{} workers were busy for {:.1%} of the command, {:.1%} of its flow".format(run, workers, *shares)
+    )
     for role, seconds in run.cpu.items():
         print(f"  {role}: {1e6 * seconds / count:.0f} µs an input, start-up included")
 

@@ -12,6 +12,7 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
+from benchmarks import processes
 from benchmarks.flow_runs import distinct_copies, measure, scenes
 from tests.flows.harness import TEXTSPOT, Job
 
@@ -62,17 +63,22 @@ def overhead(work, shrink):
     """Full-size photos, start-up included, against two bare `read` processes."""
     photos = _photos(work, 2000 // shrink)
     paths = sorted(photos.iterdir())
-    started = time.perf_counter()
+    started, cpu_before = time.perf_counter(), sum(os.times()[2:4])
     with ExitStack() as stack:
         commands = [
             ["read", *paths[half::2], "--threads", 1, "--out", work / f"{half}.jsonl"] for half in (0, 1)
         ]
         for job in [stack.enter_context(Job(*TEXTSPOT, *command)) for command in commands]:
             job.finish(seconds=3600)
-    bare = time.perf_counter() - started
-    flow = measure("batch", photos, "--out", work / "out.jsonl", store=work / "store")
-    print(f"{len(paths)} photos: two `read` processes {bare:.1f} s; batch {flow}")
-    print(f"  batch has {bare / flow.seconds:.0%} of their rate")
+    bare, bare_cpu = time.perf_counter() - started, sum(os.times()[2:4]) - cpu_before
+    shutil.rmtree(work / "store", ignore_errors=True)
+    flow = processes.textspot(
+        "batch", photos, "--out", work / "out.jsonl", "--store", work / "store", "--workers", 2
+    )
+    print(f"{len(paths)} photos: two `read` processes {bare:.1f} s, {bare_cpu:.1f} s of CPU; batch {flow}")
+    print(
+        f"  batch has {bare / flow.seconds:.0%} of their rate, and {bare_cpu / flow.cpu_seconds:.0%} by CPU time"
+    )
 
 
 def start_up(work, shrink):

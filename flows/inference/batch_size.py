@@ -1,6 +1,7 @@
 """How many inputs go into a task."""
 
 import math
+import sys
 
 # A task costs about a twentieth of a second, and a kill loses the tasks that were running.
 _SECONDS = 8.0
@@ -30,6 +31,10 @@ class AdaptiveBatchSize:
         share = max(left / (3 * slots), _SHORTEST_SECONDS * per_second)
         # A few quick inputs say little about the next thousand.
         return math.ceil(min(_aim(slots) * per_second, share, 16 * self._items, _LARGEST_SIZE))
+
+    def full_size(self, slots: int) -> int:
+        """The size while the end is far."""
+        return self.size(sys.maxsize, slots)
 
     def longest(self, slots: int) -> float:
         """After this many seconds a worker stores what it has, and hands the rest back."""

@@ -120,11 +120,12 @@ class PartitionReader:
         return index_store.submit(self._run.store, self._images.spec.prefix, self._job.keep)
 
     def _submit_next(self) -> bool:
-        """Hashing keeps just one round of batches ahead of reading, which bounds the driver's memory."""
+        """Hashing keeps only two rounds of batches ahead of reading, which bounds the driver's memory."""
         queued, slots = sum(map(len, self._backlogs)), self._run.cluster.slots
         left = queued + self._unhashed
         ahead = queued + self._being_hashed * self._inputs_per_page
-        wants_more = not queued or ahead < 2 * slots * self._images.size.size(left, slots)
+        # While nothing waits to be read, every worker may as well hash.
+        wants_more = not queued or ahead < 2 * slots * self._images.size.full_size(slots)
         if wants_more and self._shares:
             partition, share, future = self._shares.popleft()
             self._hash(partition, [share], [future], is_share=True)

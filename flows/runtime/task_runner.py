@@ -12,6 +12,9 @@ from prefect.utilities.annotations import opaque
 from prefect_dask import DaskTaskRunner, PrefectDaskClient
 from prefect_dask.task_runners import PrefectDaskFuture
 
+# Others wait for these, which so go before the batch that a worker has waiting.
+_URGENT = ("hash_inputs", "hash_files", "cut_videos")
+
 
 class TaskFuture(PrefectDaskFuture[Any]):
     """Once the driver has its result, later tasks get that from the driver.
@@ -91,6 +94,7 @@ class ClusterTaskRunner(DaskTaskRunner):
             task,
             # With a key of its own, Dask need not hash the arguments.
             key=f"{task.name}-{uuid.uuid4().hex}",
+            priority=int(task.name in _URGENT),
             parameters={
                 name: list(map(handed_over, value)) if has_futures(value) else handed_over(value)
                 for name, value in parameters.items()

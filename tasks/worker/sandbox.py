@@ -67,13 +67,15 @@ class Sandbox:
         process, connection = self._child = self._child or _start()
         try:
             connection.send_bytes(cloudpickle.dumps(request))
-            is_last, answer = connection.recv()
-            while not is_last:
+            while True:
+                asked = time.monotonic()
+                is_last, answer = connection.recv()
+                if is_last:
+                    break
                 yield answer
                 # Waking for each of many quick answers would cost more than they do.
-                if not connection.poll():
+                if time.monotonic() < asked + _GATHER_SECONDS and not connection.poll():
                     time.sleep(_GATHER_SECONDS)
-                is_last, answer = connection.recv()
         except (EOFError, ConnectionError):
             with suppress(subprocess.TimeoutExpired):
                 process.wait(1)
