@@ -34,7 +34,7 @@ from textspot.storage.store import HASHES, Store
 from textspot.tasks.hashing import hash_anew
 
 PHOTO_SECONDS = 0.1
-_REAL_RUNS = 2
+_REAL_RUNS = 1
 _NUMBERS, _PER_FOLDER = 60_000, 10_000
 
 
@@ -181,7 +181,7 @@ def nightly(work, shrink):
             flush=True,
         )
     costs = defaultdict(list)
-    for _ in range(3):
+    for _ in range(2):
         for name, store in stores.items():
             run = Watched([photos], work / "nightly.jsonl", store, workers=1)
             assert run.outcome["reused"] == count
