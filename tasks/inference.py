@@ -19,7 +19,7 @@ from textspot.tasks.hashing import hash_anew
 from textspot.tasks.stage_cache.cache import StageCacheSettings, StageCacheStats
 from textspot.tasks.stage_cache.writer import StageCacheWriter
 from textspot.tasks.worker import model_plugin
-from textspot.tasks.worker.items import Item, ItemResult, Method, Todo, item_of, read_items
+from textspot.tasks.worker.items import Item, ItemResult, Method, Todo, item_of, read_in_turn
 from textspot.tasks.worker.options import ON_WORKER, prepare_worker
 from textspot.tasks.worker.sandbox import ATTEMPTS, Died, Sandbox
 
@@ -149,7 +149,7 @@ def _read(sandbox: Sandbox, spec: BatchSpec, batch: Batch) -> Generator[ItemResu
         seconds = deadline - time.monotonic()
         try:
             with closing(
-                sandbox.stream(read_items, spec.method, list(left), spec.timeout, seconds)
+                sandbox.stream(read_in_turn, spec.method, list(left), spec.timeout, seconds)
             ) as results:
                 for result in results:
                     left.popleft()
@@ -165,7 +165,7 @@ def _read(sandbox: Sandbox, spec: BatchSpec, batch: Batch) -> Generator[ItemResu
                 yield ItemResult.failure(
                     slow if death.timed_out else f"reading it crashed the worker ({death})"
                 )
-        if not left:
+        if not left or (not deaths and time.monotonic() > deadline):
             return
 
 

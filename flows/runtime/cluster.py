@@ -88,7 +88,10 @@ class Cluster:
             time.sleep(_RECOUNT_SECONDS / 4)
 
     def watch(self, future: Any, then: Callable[[TaskFuture], object] = TaskFuture.result) -> TaskFuture:
-        """Count a submitted task as in flight, until `collect` calls `then` with its finished future."""
+        """Count a submitted task as in flight, until `collect` calls `then` with its finished future.
+
+        Prefect's `as_completed` takes a fixed list, and cannot return now and then to feed new workers.
+        """
         self.in_flight += 1
         future.wrapped_future.add_done_callback(lambda _: self._finished.put((future, then)))
         return future

@@ -1,4 +1,7 @@
-"""A flow's own Prefect server: on loopback, with a password, and with its database in the cache folder."""
+"""A flow's own Prefect server: on loopback, with a password, and with its database in the cache folder.
+
+`prefect server start` cannot take a port that is already bound, nor sign a browser in from a link.
+"""
 
 import asyncio
 import fcntl
@@ -80,7 +83,7 @@ def _settings(folder: Path) -> dict[str, str]:
 
 
 def _create(database: Path) -> None:
-    """Make the tables directly, which saves the seconds that replaying every migration takes.
+    """Make the tables directly, which saves a first run the 8 s that Prefect's migrations take.
 
     The database belongs to one version of Prefect, so it never needs one.
     """

@@ -1,8 +1,8 @@
 """The process that runs a flow's own Prefect server, Dask scheduler and workers.
 
-They are forked from here, so each library is imported once however many workers there are. A worker
-or a server that is killed is replaced. When standard input closes, the driver is done or dead, and
-everything ends.
+They are forked from here, so each library is imported once however many workers there are: Dask's
+`LocalCluster` takes over four times the CPU to start eight, and twice the memory. A worker or a server that
+is killed is replaced. When standard input closes, the driver is done or dead, and everything ends.
 """
 
 import gc

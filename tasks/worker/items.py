@@ -115,7 +115,7 @@ def item_of(todo: Todo) -> Item:
     return pickle.loads(todo[1]) if isinstance(todo[1], bytes) else todo[1]
 
 
-def read_items(
+def read_in_turn(
     spotter: ImageReader,
     method: Method,
     items: Sequence[tuple[Todo, StageCacheSettings | None]],
