@@ -76,9 +76,7 @@ def overhead(work, shrink):
         "batch", photos, "--out", work / "out.jsonl", "--store", work / "store", "--workers", 2
     )
     print(f"{len(paths)} photos: two `read` processes {bare:.1f} s, {bare_cpu:.1f} s of CPU; batch {flow}")
-    print(
-        f"  batch has {bare / flow.seconds:.0%} of their rate, and {bare_cpu / flow.cpu_seconds:.0%} by CPU time"
-    )
+    print(f"  batch has {bare / flow.seconds:.0%} of their rate; {bare_cpu / flow.cpu_seconds:.0%} by CPU")
 
 
 def start_up(work, shrink):
