@@ -15,6 +15,7 @@ import time
 from collections import defaultdict
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from stat import S_ISREG
 
@@ -32,6 +33,7 @@ from textspot.storage.journal import Journal, RunNote
 from textspot.storage.records import read_records, write_records
 from textspot.storage.store import HASHES, Store
 from textspot.tasks.hashing import hash_anew
+from textspot.threads import map_in_order
 
 PHOTO_SECONDS = 0.1
 _REAL_RUNS = 1
@@ -69,7 +71,7 @@ class Watched:
         self.cpu, self.megabytes, spent = defaultdict(float), 0.0, {}
         started = time.perf_counter()
         with Job(
-            sys.executable, "-P", trivial_reader.__file__, seconds, "batch", *inputs, *places, **options
+            sys.executable, trivial_reader.__file__, seconds, "batch", *inputs, *places, **options
         ) as job:
             driver = psutil.Process(job.process.pid)
             while job.running and not (until and until()):
@@ -129,19 +131,24 @@ def driver(work, shrink):
         archive = subprocess.run(["git", "archive", COMMIT], cwd=ROOT, capture_output=True, check=True)
         with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
             files.extractall(release, filter="data")
-    few, many = [write_tiny(work, 0)], tiny(work, count := max(50_000 // shrink, _PER_FOLDER))
-    slopes = {}
-    for version, root in (("0.1.0", release), ("today", ROOT)):
-        options = {"env": {"PYTHONPATH": str(root)}, "cwd": root}
-        cpu = []
-        for inputs in (few, many):
-            places = work / "driver.parquet", _empty(work / "driver-store")
-            cpu.append([Watched(inputs, *places, **options).cpu["driver"] for _ in ("first", "unchanged")])
-        slopes[version] = [1e6 * (large - small) / count for small, large in zip(*cpu, strict=True)]
-        print(
-            f"{version}: seconds of the driver's CPU for 1 and {count} inputs, first and again: {cpu}",
-            flush=True,
-        )
+    count = max(20_000 // shrink, _PER_FOLDER)
+    sizes = {"few": [write_tiny(work, 0)], "many": tiny(work, count)}
+
+    def first_and_again(case):
+        root, name = case
+        folder = _empty(work / f"driver-{root.name}-{name}")
+        options = {"env": {"PYTHONPATH": str(root)}, "cwd": root, "workers": 1}
+        runs = [Watched(sizes[name], folder / "out.parquet", folder / "store", **options) for _ in range(2)]
+        assert not runs[1].outcome["computed"]
+        print(f"{root.name}, {name}: first {runs[0]}\n  again {runs[1]}", flush=True)
+        return [run.cpu["driver"] for run in runs]
+
+    # All at once, so that they meet the same load.
+    cpu = list(map_in_order(first_and_again, product((release, ROOT), sizes), threads=4))
+    slopes = {
+        version: [1e6 * (large - small) / count for small, large in zip(*own, strict=True)]
+        for version, own in (("0.1.0", cpu[:2]), ("today", cpu[2:]))
+    }
     for name, then, now in zip(("first run", "unchanged"), *slopes.values(), strict=True):
         print(f"{name}: {now:.1f} µs an input against {then:.1f} µs, {now / then:.3f}×")
 

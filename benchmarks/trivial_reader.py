@@ -39,5 +39,9 @@ def options(seconds=0.0):
 
 
 if __name__ == "__main__":
-    batch.run_flow = lambda name, given: flow_running.run_flow(name, given | options(float(sys.argv[1])))
+    # Release 0.1.0 never reuses the results of a class that is in `__main__`.
+    import trivial_reader
+
+    own = trivial_reader.options(float(sys.argv[1]))
+    batch.run_flow = lambda name, given: flow_running.run_flow(name, given | own)
     sys.exit(cli.main(sys.argv[2:]))
