@@ -1,7 +1,9 @@
+import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
 from textspot.datasets.labels import Label, Sample
+from textspot.evaluation import report_gallery
 from textspot.evaluation.analysis import Analysis
 from textspot.metrics.annotations import GroundTruth, Prediction
 from textspot.metrics.verdicts import verdicts
@@ -56,3 +58,8 @@ def test_two_systems_are_compared_word_by_word_and_by_height():
     assert list(analysis.differences) == [("old", "new")]
     assert [each.verdict.read for each in analysis.differences["old", "new"].shown()] == ["TW0"]
     assert analysis.recall_by("height") == [("10 to 16", 2, [0.5, 1.0])]
+
+
+def test_a_curved_word_is_pictured():
+    outline = (10, 30), (50, 10), (90, 30), (90, 50), (50, 30), (10, 50)
+    assert report_gallery._drawn(np.zeros((60, 100, 3), np.uint8), [Label(outline, "ARCH")])

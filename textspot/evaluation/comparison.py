@@ -9,6 +9,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from textspot.datasets.degrade import CLEAN, Condition
+from textspot.datasets.habits import Habits, habits_of
 from textspot.datasets.labels import Dataset, Sample
 from textspot.evaluation.analysis import Analysis
 from textspot.metrics.annotations import GroundTruth, Prediction
@@ -44,6 +45,7 @@ class Comparison:
         self.dataset, self.systems, self.conditions, self.protocols = dataset, systems, conditions, protocols
         # For clean images: how often each labelled character was read as each other one, or as "".
         self.confusions: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
+        self._has_capitals_only = Habits.NO_CASE in habits_of(dataset)
         self.analysis = Analysis(systems)
         self._totals: dict[tuple[str, Condition, str], Totals] = defaultdict(Totals)
         self._seconds: dict[str, Counter[float]] = defaultdict(Counter)
@@ -57,7 +59,8 @@ class Comparison:
         if condition == CLEAN:
             self._seconds[system][float(f"{result['seconds']:.2g}")] += 1
             for label, read in result["transcripts"]:
-                self.confusions[system].update(_aligned(label, read) if read else ())
+                own = read.upper() if self._has_capitals_only else read
+                self.confusions[system].update(_aligned(label, own) if own else ())
             self.analysis.add(system, sample, [Verdict(*each) for each in result["verdicts"]])
             merit = errors = 0.0
             for name, tally in tallies.items():

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw
 
-from textspot import geometry, overlay, stages
+from textspot import geometry, outlines, overlay, stages
 from textspot.base import ImageReader
 from textspot.datasets import degrade
 from textspot.datasets.labels import Label, Sample
@@ -16,7 +16,7 @@ from textspot.evaluation.trials import CROPS, Trial
 from textspot.metrics import recognition
 from textspot.metrics.annotations import GroundTruth, Prediction
 from textspot.metrics.verdicts import Verdict
-from textspot.scene import Word
+from textspot.scene import Word, as_polygon
 
 _SIDE, _STAGE_SIDE, _CROP_SIDE = 640, 480, 200
 _MOST_WORDS = 60
@@ -60,7 +60,14 @@ class _Camera(stages.Observer):
 def _drawn(image: np.ndarray, labels: Sequence[Label]) -> str:
     """Drawn after shrinking, so that the lettering stays legible."""
     small, labels = degrade.scale(image, labels, _scale(image))
-    words = tuple(Word(text=label.text, polygon=label.polygon) for label in labels)
+    words = tuple(
+        Word(
+            text=each.text,
+            polygon=as_polygon(outlines.quad_of(each.polygon)),
+            outline=each.polygon if each.polygon[4:] else (),
+        )
+        for each in labels
+    )
 
     return _encoded(overlay.draw(small, words))
 
