@@ -4,6 +4,7 @@ from pathlib import Path
 
 import matplotlib
 import pytest
+from PIL import Image, ImageDraw, ImageFont
 
 from tests.flows.conftest import WORDS
 from tests.flows.harness import TEXTSPOT
@@ -80,6 +81,25 @@ def test_parts_that_are_not_named_are_kept(trained, tmp_path):
     new, shipped = Model.load(tmp_path / "model"), Model.load()
     assert new.files == {**shipped.files, "bof": Model.load(trained[0] / "model").files["bof"]}
     assert (new.detector, new.reader) == (shipped.detector, shipped.reader)
+
+
+def test_fine_tuning_that_does_worse_on_the_users_images_keeps_the_starting_weights(trained, signs, tmp_path):
+    dataset = shutil.copytree(signs, tmp_path / "words")
+    # Held-out words that a model from so few scenes cannot read, and the shipped one can.
+    font = ImageFont.truetype(FONTS / "DejaVuSerif-Italic.ttf", 40)
+    held = ["harbour", "quayside", "Ledger", "fifty", "Weighed", "jumping", "Buyers", "market"]
+    for word in held:
+        crop = Image.new("RGB", (round(font.getlength(word)) + 16, 60), "white")
+        ImageDraw.Draw(crop).text((8, 6), word, "black", font)
+        crop.save(dataset / f"held-{word}.png")
+    names = {**{f"{word}.png": word for word in WORDS}, **{f"held-{word}.png": word for word in held}}
+    (dataset / "gt.txt").write_text("".join(f'{name}, "{word}"\n' for name, word in names.items()))
+    (tmp_path / "held.txt").write_text("".join(f"held-{word}.png\n" for word in held))
+    options = {"out": tmp_path / "model", "model": "shipped", "reader": "bof", "store": trained[0] / "store"}
+    outcome = train(dataset, validation=tmp_path / "held.txt", **options, **SMALL)
+    assert outcome.notes[0].startswith("The starting model scores: words word-accuracy")
+    assert outcome.notes[1].startswith("The starting weights are kept")
+    assert Model.load(tmp_path / "model").files == Model.load().files
 
 
 def test_an_unreadable_image_is_reported_and_left_out(trained, signs, tmp_path):
