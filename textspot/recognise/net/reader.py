@@ -142,6 +142,7 @@ class NetReader:
             others = majority - vote
             if reading.line.along @ others < -0.7 * math.hypot(*others):
                 turned = self._reading(image, reading.line.turned_over())
-                reading = turned if turned.fit >= reading.fit - 0.1 else reading
+                is_marks = not any(symbol.text.isalnum() for symbol in reading.symbols)
+                reading = turned if turned.fit >= reading.fit - (0.5 if is_marks else 0.1) else reading
             settled.append(reading)
         return settled

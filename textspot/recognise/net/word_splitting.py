@@ -24,7 +24,7 @@ _HOMOGLYPHS = str.maketrans("01I|вкмнтЗзб", "olllbkmht336")
 @dataclass(frozen=True)
 class WordRules:
     # How likely a space must be to part two words: inside one of the detector's boxes, and between two.
-    space_inside: float = 0.35
+    space_inside: float = 0.2
     space_between: float = 0.02
     # Boxes this many heights apart are two words, whatever the reader says.
     certain_gap: float = 0.6
@@ -36,6 +36,8 @@ class WordRules:
     # Among this many sure words, as in a table, a lone character or mark needs this much less.
     crowd: int = 6
     for_crowd: float = 0.35
+    # Any speck reads as a sure dot or dash, so a line of marks alone needs this score from the detector.
+    lone_mark: float = 0.7
     # Text whose characters are less likely than this, in the geometric mean, is a guess.
     min_confidence: float = 0.72
     # A box that cannot be read is kept, with no text, if the detector's score reaches this.
@@ -73,6 +75,10 @@ def _line_words(line: TextLine, symbols: list[Symbol], rules: WordRules, allowan
         if found < rules.min_evidence - max(company, allowance * (end - start < 3)):
             continue
         own, boxes = symbols[start:end], sorted(set(owners[start:end]))
+        if located < rules.lone_mark and not any(
+            each.text.isalnum() or each.text == UNREADABLE for each in symbols
+        ):
+            continue
         silent -= set(boxes)
         quad = _outline(line, symbols, owners, start, end)
         whole_boxes = sum(map(owners.count, boxes)) == len(own)
