@@ -13,7 +13,7 @@ from textspot.effort import Effort
 from textspot.protocols import LocatedWord
 from textspot.recognise.net.accents import in_one_language
 from textspot.recognise.net.ctc import Symbol, confidence
-from textspot.recognise.net.marks import with_leading_mark
+from textspot.recognise.net.marks import with_leading_mark, with_underscores
 from textspot.recognise.net.scripts import Scripts
 from textspot.recognise.net.stacks import with_stacks
 from textspot.recognise.net.strips import Reading, StripReader, fit_of
@@ -80,7 +80,7 @@ class NetReader:
             image, [self._best_reading(image, line) for line in text_lines(words)]
         )
         marked = (
-            with_leading_mark(self._strips, image, reading)
+            with_underscores(self._strips, image, with_leading_mark(self._strips, image, reading))
             for reading in with_stacks(self._strips, image, readings)
         )
         return [(reading.line, self._with_words_alone(image, reading)) for reading in marked]

@@ -23,9 +23,11 @@ _HOMOGLYPHS = str.maketrans("01I|вкмнтЗзб", "olllbkmht336")
 
 @dataclass(frozen=True)
 class WordRules:
-    # How likely a space must be to part two words: inside one of the detector's boxes, and between two.
+    # How likely a space must be to part two words: inside one of the detector's boxes, between two,
+    # and beside a dash or an underscore.
     space_inside: float = 0.2
     space_between: float = 0.02
+    space_at_joint: float = 0.35
     # Boxes this many heights apart are two words, whatever the reader says.
     certain_gap: float = 0.6
     # Text is kept if the detector's score plus the reader's confidence reaches this. Each of the first few
@@ -157,7 +159,13 @@ def _spans(
         gap = line.boxes[after, 0] - line.boxes[before, 2] if after != before else 0
         # A detector parts its boxes at a dash or an underscore, with or without a space.
         is_joint = symbols[index - 1].text in _JOINTS or symbols[index].text in _JOINTS
-        needed = rules.space_inside if after == before or is_joint else rules.space_between
+        needed = (
+            rules.space_at_joint
+            if is_joint
+            else rules.space_inside
+            if after == before
+            else rules.space_between
+        )
         bridged = any(_outside(line, symbols[at], owners[at]) for at in (index - 1, index))
         if symbols[index - 1].space > needed or (gap > rules.certain_gap * line.height and not bridged):
             cuts.append(index)
