@@ -103,7 +103,7 @@ def test_a_newer_or_foreign_store_is_refused(tmp_path):
     with pytest.raises(UsageError, match=r"zarr\.json: cannot use the store"):
         Store.open(tmp_path / "zarr.json")
     with pytest.raises(UsageError, match="a folder or an s3"):
-        Store.open("gs://bucket/store")
+        Store.open("ftp://bucket/store")
 
 
 def test_keys_are_the_same_in_another_process():
