@@ -117,13 +117,17 @@ def main():
     print(
         "| set | queries | exact mAP | search mAP | % of absent words without a hit |\n|---|--:|--:|--:|--:|"
     )
-    spotter = textspot.Spotter()
+    spotter, everything = textspot.Spotter(), []
     for number, location in enumerate(options.sets):
         samples, path = open_dataset(location).samples, options.scratch / f"results-{number}.parquet"
         export.save(
             (spotter.read(s.pixels()).to_record() | {"source": s.file.location} for s in samples), path
         )
         print("| {} | {} | {:.1f} | {:.1f} | {:.1f} |".format(location, *quality(path, samples)))
+        everything += samples
+    parts = [options.scratch / f"results-{number}.parquet" for number in range(len(options.sets))]
+    parquet.write_table(parquet.read_table(parts), path := options.scratch / "together.parquet")
+    print("| together | {} | {:.1f} | {:.1f} | {:.1f} |".format(*quality(path, everything)))
 
 
 if __name__ == "__main__":

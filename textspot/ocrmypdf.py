@@ -1,6 +1,5 @@
 """textspot as OCRmyPDF's engine: `ocrmypdf --plugin textspot.ocrmypdf in.pdf out.pdf`."""
 
-import math
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -24,6 +23,7 @@ _LANGUAGES = (
 )
 # The share of a line's height that lies below its baseline.
 _DESCENT = 0.2
+_LEVEL_DEGREES = 1.0
 # OCRmyPDF turns a page at a confidence of 14.
 _FULL_CONFIDENCE = 20
 
@@ -124,25 +124,15 @@ def _angles(scene: Scene) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _lines(line: Line) -> Iterator[OcrElement]:
-    """OCRmyPDF takes a line's upright box, its quarter turns, and a baseline from that box's corner."""
-    words = [
-        OcrElement(OcrClass.WORD, _box([w]), text=w.text, confidence=w.score) for w in line.words if w.text
-    ]
-    if not words:
-        return
-    turn = 90 * round(line.angle / 90)
-    cos, sin = math.cos(math.radians(turn)), math.sin(math.radians(turn))
-    level = np.array(line.polygon) @ [[cos, sin], [-sin, cos]]
-    start, end = (1 - _DESCENT) * level[[3, 2]] + _DESCENT * level[[0, 1]]
-    slope = (end[1] - start[1]) / max(end[0] - start[0], 1)
-    intercept = start[1] + slope * (level[:, 0].min() - start[0]) - level[:, 1].max()
-    yield OcrElement(
-        OcrClass.LINE,
-        _box([line]),
-        children=words,
-        baseline=Baseline(slope, intercept),
-        textangle=float(turn),
-    )
+    """PDF readers break sloping words apart, so each is set level, as a line of its own."""
+    words, turn = [word for word in line.words if word.text], 90 * round(line.angle / 90)
+    for own in [words] if abs(line.angle - turn) < _LEVEL_DEGREES and words else [[word] for word in words]:
+        box, children = (
+            _box(own),
+            [OcrElement(OcrClass.WORD, _box([w]), text=w.text, confidence=w.score) for w in own],
+        )
+        baseline = Baseline(0, -_DESCENT * (box.width if turn % 180 else box.height))
+        yield OcrElement(OcrClass.LINE, box, children=children, baseline=baseline, textangle=float(turn))
 
 
 def _box(parts: Sequence[Word | Line]) -> BoundingBox:
