@@ -124,16 +124,16 @@ def test_the_same_bytes_under_another_inode_are_unchanged():
 
 
 @pytest.mark.filterwarnings("ignore:Duplicate name")
-def test_zip_members_of_one_name_a_pipe_and_a_pdf():
+def test_zip_members_of_one_name_a_pipe_and_a_note():
     with zipfile.ZipFile("photos.zip", "w") as archive:
         for number in (1, 2):
             archive.write(parts.write_photo(Path("photos/a.png"), number), "a.png")
     os.mkfifo("photos/cam.jpg")
-    Path("photos/letter.pdf").write_bytes(b"%PDF")
+    Path("photos/letter.txt").touch()
     outcome = numbered(["photos.zip", "photos"])
     assert texts("out.jsonl") == ["1", "2", "2", None]
     assert outcome.failures == {"photos/cam.jpg": "it is a pipe or a device, not a file"}
-    assert (outcome.passed_over, outcome.notes) == ({".pdf": 1}, ["Passed over 1 file: 1 .pdf"])
+    assert (outcome.passed_over, outcome.notes) == ({".txt": 1}, ["Passed over 1 file: 1 .txt"])
 
 
 def test_an_own_part_is_reused_only_if_a_version_vouches_for_it():
