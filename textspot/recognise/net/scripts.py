@@ -62,7 +62,7 @@ class Scripts:
                     script = (cost + _prior_costs(context, word.text[span])).argmin()
                     chars[span] = _spelt(chars[span], self._letters[script])
                 # Without a letter that only another script has, the word is not the whole truth.
-                score = _with_one_case(word, chars) if len(chars) == len(word.chars) else word.score / 2
+                score = word.score * (1 if len(chars) == len(word.chars) else 0.5)
                 text = "".join(char.text for char in chars)
                 settled.append(replace(word, text=text, chars=tuple(chars), score=score))
         return settled
@@ -76,20 +76,6 @@ class Scripts:
                 cost = np.array([_cost(word.chars[span], letters) for letters in self._letters])
                 pieces.append((span, cost, _vote(cost)))
         return pieces
-
-
-def _with_one_case(word: Word, settled: Sequence[Char]) -> float:
-    """The word's score, if letters whose capitals differ only in size share one doubt about their case."""
-    gain, cases = 1.0, {True: 1.0, False: 1.0}
-    for place, (read, meant) in enumerate(zip(word.chars, settled, strict=True)):
-        if meant.text.lower() in _ONE_SHAPE:
-            own, other = max(read.score, 1e-3), dict(read.alternatives).get(read.text.swapcase(), 0.0)
-            gain *= min(own + other, 1) / own
-            if place:
-                cases[read.text.isupper()] *= own
-                cases[not read.text.isupper()] *= other
-    agreement = max(cases.values()) / sum(cases.values()) if min(cases.values()) not in (0, 1) else 1.0
-    return min(word.score * gain * agreement, 1.0)
 
 
 def _script_of(char: str) -> str | None:
