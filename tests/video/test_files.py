@@ -216,7 +216,7 @@ def test_a_bucket_that_stops_answering_is_not_blamed_on_the_video(tmp_path, monk
             return content[start : start + length]
 
     monkeypatch.setattr("textspot.io.buckets.bucket_and_key", lambda url: (Bucket(), ""))
-    monkeypatch.setattr("textspot.video.frames._RANGE_BYTES", 4096)
+    monkeypatch.setattr("textspot.io.files._RANGE_BYTES", 4096)
     seen = []
     for method in (SAMPLING, CUTTING):
         with pytest.raises(InputError) as caught:
