@@ -81,6 +81,8 @@ def test_every_command_works_when_installed_or_names_its_extra(sources, signs, t
     assert json.loads(says("score signs read.jsonl --protocol end-to-end --json"))["hmean"] == 1
     assert "100.0" in says("evaluate signs --report report")
     assert "<html" in (tmp_path / "report/index.html").read_text(encoding="utf-8")
+    assert "GARDEN" in says("search read.jsonl garden --report hits")
+    assert "PP-OCRv6_small_rec_onnx" in says("models")
     assert "overlays are in" in says("demo")
     assert "results" in says("status")
     assert "would" in says("prune --dry-run").lower()
