@@ -3,7 +3,6 @@
 python -m benchmarks.flow_limits WORK_FOLDER [million driver busy nightly cut-off] [--shrink 10]
 """
 
-import argparse
 import io
 import os
 import shutil
@@ -23,6 +22,7 @@ import psutil
 from pyarrow import parquet
 
 from benchmarks import processes, trivial_reader
+from benchmarks.flow_parts import run_parts
 from benchmarks.flow_runs import peak_megabytes
 from tests.flows import parts
 from tests.flows.harness import ROOT, Job, texts, wait_until
@@ -286,11 +286,4 @@ def _empty(folder):
 
 
 if __name__ == "__main__":
-    sections = {part.__name__.replace("_", "-"): part for part in (million, driver, busy, nightly, cut_off)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("work", type=Path)
-    parser.add_argument("parts", nargs="*")
-    parser.add_argument("--shrink", type=int, default=1, help="divide every count by this")
-    options = parser.parse_args()
-    for name in options.parts or sections:
-        sections[name](options.work.resolve(), options.shrink)
+    run_parts(__doc__, million, driver, busy, nightly, cut_off)

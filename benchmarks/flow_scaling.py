@@ -3,7 +3,6 @@
 python -m benchmarks.flow_scaling WORK_FOLDER [batch evaluate train overhead start-up] [--shrink 10]
 """
 
-import argparse
 import os
 import shutil
 import statistics
@@ -13,6 +12,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from benchmarks import processes
+from benchmarks.flow_parts import run_parts
 from benchmarks.flow_runs import distinct_copies, measure, scenes
 from tests.flows.harness import TEXTSPOT, Job
 
@@ -109,11 +109,4 @@ def _photos(work, count):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__.replace("_", "-"): part for part in (batch, evaluate, train, overhead, start_up)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("work", type=Path)
-    parser.add_argument("parts", nargs="*")
-    parser.add_argument("--shrink", type=int, default=1, help="divide every count by this")
-    options = parser.parse_args()
-    for name in options.parts or parts:
-        parts[name](options.work.resolve(), options.shrink)
+    run_parts(__doc__, batch, evaluate, train, overhead, start_up)
