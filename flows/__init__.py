@@ -9,12 +9,13 @@ if TYPE_CHECKING:
     from textspot.flows.batch_flow import batch as batch
     from textspot.flows.demo_flow import demo as demo
     from textspot.flows.evaluate_flow import evaluate as evaluate
+    from textspot.flows.label_flow import label as label
     from textspot.flows.train_flow import train as train
     from textspot.tasks.stage_cache.views import open_kept as open_kept
     from textspot.tasks.stage_cache.views import open_stage as open_stage
 
 # The flows that can run on a schedule.
-FlowName = Literal["batch", "train", "evaluate"]
+FlowName = Literal["batch", "label", "train", "evaluate"]
 
 _HOMES = {
     **{name: f"textspot.flows.{name}_flow" for name in (*get_args(FlowName), "demo")},

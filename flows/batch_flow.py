@@ -38,6 +38,7 @@ _NOT_STAGES = (
     "checkpoints",
     "results",
     "decoding",
+    "labels",
     *(each.stage for each in (CUTTING, SAMPLING, PAGING)),
 )
 

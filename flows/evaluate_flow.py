@@ -186,6 +186,11 @@ def _selected(dataset: Dataset, exclude: Location | Sequence[Location], name: Lo
         warnings.warn(f"{name}: --exclude names none of its images", stacklevel=2)
     if not data.samples:
         raise UsageError(f"{name}: --only and --exclude leave none of its images")
+    if drafted := sum(sample.is_model_labelled for sample in data.samples):
+        warnings.warn(
+            f"{name}: {drafted} images are model-labelled, so their scores show agreement, not accuracy",
+            stacklevel=2,
+        )
     return data
 
 

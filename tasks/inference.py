@@ -79,6 +79,11 @@ def decode_images(spec: BatchSpec, batch: Batch) -> BatchResult:
 
 
 @task(**ON_WORKER)
+def label_images(spec: BatchSpec, batch: Batch) -> BatchResult:
+    return read_batch(spec, batch)
+
+
+@task(**ON_WORKER)
 def tally_images(spec: BatchSpec, batch: Batch) -> BatchResult:
     return read_batch(spec, batch)
 

@@ -18,6 +18,9 @@ class Step:
     Other arguments must be plain data: they are hashed into the key, samples by their files' bytes.
 
     A `resumable` function also gets `checkpoint`, a `textspot.stages.Checkpoint`.
+
+    With a `team_size` over 1, it may run on up to that many workers at once. Each call then gets `team`, a
+    `torch.distributed.ProcessGroup`, and the arrays of the first member are kept.
     """
 
     stage: str
@@ -26,6 +29,7 @@ class Step:
     dimensions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     version: int | str = 1
     resumable: bool = False
+    team_size: int = 1
 
 
 def find(value: object, kind: type) -> Iterator[Any]:

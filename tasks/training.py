@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from prefect import Task, task
 
+from textspot.evaluation import curves
 from textspot.models import Model
+from textspot.stages import Arrays
 from textspot.storage.checkpoints import StoredCheckpoint
 from textspot.storage.fingerprints import HashedFile
 from textspot.storage.store import Store
@@ -41,16 +43,30 @@ def run_step(store: Store, spec: StepSpec, inputs: Sequence[str]) -> str:
     # Dask runs a finished task again if the worker that had its answer dies.
     if stored := store.groups(spec.prefix):
         return stored[-1].path
-    groups = {StepInput(path.rpartition("/")[0]): store.group(path) for path in inputs}
-    arguments = substitute(dict(spec.step.arguments), StepInput, groups.__getitem__)
     checkpoint = StoredCheckpoint(store, spec.checkpoint_prefix) if spec.checkpoint_prefix else None
-    arrays = spec.step.function(**arguments, **({"checkpoint": checkpoint} if checkpoint else {}))
+    compute = partial(_compute, store, spec.step, inputs, checkpoint)
+    if spec.step.team_size > 1:
+        # Imported here, since it needs PyTorch.
+        from textspot.tasks.team import leading
+
+        arrays = leading(compute, spec.step.team_size)
+    else:
+        arrays = compute()
     for source in spec.sources:
         source.check_unchanged()
     path = store.write(spec.prefix, arrays, spec.step.dimensions, spec.attributes).path
     if checkpoint:
         checkpoint.clear()
     return path
+
+
+def _compute(
+    store: Store, step: Step, inputs: Sequence[str], checkpoint: StoredCheckpoint | None, **more: object
+) -> Arrays:
+    prepare_worker(store)
+    groups = {StepInput(path.rpartition("/")[0]): store.group(path) for path in inputs}
+    arguments = substitute(dict(step.arguments), StepInput, groups.__getitem__)
+    return step.function(**arguments, **({"checkpoint": checkpoint} if checkpoint else {}), **more)
 
 
 @cache
@@ -64,3 +80,4 @@ def step_task(stage: str) -> Task[..., str]:
 @task(**ON_DRIVER)
 def save_model(model: Model, out: Path) -> None:
     model.save(out)
+    curves.save(model.training, out)

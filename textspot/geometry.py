@@ -147,6 +147,17 @@ def rectify(image: np.ndarray, quad: ArrayLike, width: int, height: int) -> np.n
     return cv2.warpPerspective(window, patch_to_window, (width, height), flags=flags, **border)
 
 
+def on_canvas(image: np.ndarray, linear: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """An image under a linear map, on a canvas that holds all of it; and the shift that brought it there."""
+    height, width = image.shape[:2]
+    corners = np.array([[0, 0], [width, 0], [width, height], [0, height]]) @ linear.T
+    shift, size = -corners.min(0), np.ceil(np.ptp(corners, axis=0) - 1e-6).astype(int)
+    # OpenCV puts whole numbers at pixel centres; labels put them at pixel corners.
+    matrix = np.column_stack([linear, shift + linear.sum(1) / 2 - 0.5])
+    fill = cv2.mean(image) if image.ndim == 3 else 0
+    return cv2.warpAffine(image, matrix, size.tolist(), borderValue=fill), shift
+
+
 def rim_colour(image: np.ndarray) -> list[float]:
     rim = np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
     return np.atleast_1d(np.median(rim, axis=0)).tolist()

@@ -8,6 +8,8 @@ from typing import Protocol
 import numpy as np
 
 Arrays = Mapping[str, np.ndarray]
+# The one array of a fit that is no weight: rows of a step, its training loss and its held-out loss.
+CURVE = "curve"
 
 
 class Checkpoint(Protocol):

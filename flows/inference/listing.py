@@ -66,9 +66,7 @@ class Arguments:
         for listing, _ in self._shares:
             if listing and listing not in filled:
                 raise nothing_at(listing, True, passed_over)
-        run.outcome.passed_over = passed_over.counts()
-        if passed_over:
-            run.outcome.notes.append(str(passed_over).capitalize())
+        run.note_passed_over(passed_over)
         return futures
 
 

@@ -1,4 +1,4 @@
-"""What the plans of both networks share: the alphabet, the backgrounds and the rendering steps."""
+"""What the plans of both networks share: the alphabet, the backgrounds, rendering and fitting."""
 
 import string
 import unicodedata
@@ -13,11 +13,13 @@ from textspot.errors import UsageError
 from textspot.flows.plans.request import Request
 from textspot.nets.encoding import SPECIAL_CLASSES
 from textspot.nets.training import tiles
-from textspot.stages import Arrays
+from textspot.stages import CURVE, Arrays
 from textspot.tasks.step import Step
 
 _MAX_BACKGROUNDS = 320
 _BACKGROUNDS_PER_STEP = 40
+# A worker joins a fit only for this many steps or more. All weights pass through the team's leader.
+_STEPS_PER_WORKER, _LARGEST_TEAM = 200, 8
 
 
 def require_pytorch() -> None:
@@ -90,10 +92,22 @@ def rendering(
                 "count": min(per_step, total - start),
             },
             dimensions,
-            version=5,
+            version=6,
         )
         for start in range(0, total, per_step)
     ]
+
+
+def fitting(
+    stage: str,
+    function: Callable[..., Arrays],
+    arguments: Mapping[str, object],
+    steps: int,
+    dimensions: Mapping[str, tuple[str, ...]],
+) -> Step:
+    dimensions = {**dimensions, "graph": ("byte",), CURVE: ("check", "measure")}
+    team_size = min(max(steps // _STEPS_PER_WORKER, 1), _LARGEST_TEAM)
+    return Step(stage, function, arguments, dimensions, version=5, resumable=True, team_size=team_size)
 
 
 def _in_turn(backgrounds: list[Step], number: int) -> list[Step]:

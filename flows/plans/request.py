@@ -9,10 +9,11 @@ from textspot.models import Model
 
 @dataclass(frozen=True)
 class Request:
-    """`datasets` are already without their validation and excluded samples."""
+    """`datasets` are without their excluded samples, and without those in `held_out`."""
 
     datasets: tuple[Dataset, ...]
     fonts: tuple[Font, ...]
+    held_out: tuple[Dataset, ...] = ()
     quick: bool = False
     seed: int = 0
     # How many scenes to render; None leaves it to the plan.

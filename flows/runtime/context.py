@@ -22,6 +22,7 @@ from textspot.flows.runtime.progress import Progress
 from textspot.flows.runtime.services import Services, services
 from textspot.flows.runtime.task_runner import ClusterTaskRunner, TaskFuture, Upstream
 from textspot.io.files import File, Location
+from textspot.io.inputs import PassedOver
 from textspot.io.text import one_line
 from textspot.storage.fingerprints import HashedFile
 from textspot.storage.journal import HEARTBEAT_SECONDS, Journal, RunNote
@@ -131,6 +132,11 @@ class RunContext:
             self.outcome.computed += 1
         else:
             self.outcome.reused += 1
+
+    def note_passed_over(self, passed_over: PassedOver) -> None:
+        self.outcome.passed_over = passed_over.counts()
+        if passed_over:
+            self.outcome.notes.append(str(passed_over).capitalize())
 
     def note_failure(self, location: str, reason: str, bug: Bug | None = None) -> None:
         """Put a failure into the store's list, and into Prefect's log while the run goes on."""

@@ -12,6 +12,7 @@ from textspot.datasets import Dataset, SampleList
 from textspot.datasets.synthetic import Assets
 from textspot.datasets.synthetic.fonts import find_fonts
 from textspot.errors import UsageError
+from textspot.evaluation import curves
 from textspot.flows.plans.net_examples import alphabet_for
 from textspot.flows.plans.request import Request
 from textspot.flows.training.dag import samples_in
@@ -20,7 +21,7 @@ from textspot.io import lists
 from textspot.io.files import Location
 from textspot.models import Model, pack
 from textspot.parts import DETECTORS, READERS
-from textspot.stages import Arrays
+from textspot.stages import CURVE, Arrays
 from textspot.tasks.step import Step
 
 _NETWORKS = {"net_detector", "net_reader"}
@@ -74,22 +75,24 @@ class Setup:
     def plan(self, datasets: Sequence[Dataset], validation: SampleList | None) -> Plans:
         settings = self.settings
         splits = [hold_out(dataset, validation) for dataset in datasets]
-        request = replace(settings, datasets=tuple(training for _, training in splits))
+        held_out = tuple(held for held, _ in splits)
+        request = replace(settings, datasets=tuple(training for _, training in splits), held_out=held_out)
         goals = [import_module(f"textspot.flows.plans.{part}").plan(request) for part in self.parts]
         # Validation scenes are drawn from what was asked for, whichever model the run goes on from.
         alphabet = alphabet_for(replace(settings, start=None))
         assets = Assets(settings.fonts, alphabet=alphabet, words=settings.words)
         detects = DETECTORS.get(self.detector, DETECTORS["none"]).weights in self.parts
-        held_out = [held for held, _ in splits]
         return Plans(request, goals, Validation.of(held_out, assets, detects=detects, quick=settings.quick))
 
     def model(self, plans: Plans, weights: Sequence[Arrays]) -> Model:
         """The starting model, if there is one, with the parts just trained."""
         base = self.settings.start
-        files = dict(zip(self.parts, map(pack, weights), strict=True))
-        accounts = {
-            part: _account(plans.request, goal) for part, goal in zip(self.parts, plans.goals, strict=True)
-        }
+        files, accounts = {}, {}
+        for part, goal, arrays in zip(self.parts, plans.goals, weights, strict=True):
+            files[part] = pack({name: array for name, array in arrays.items() if name != CURVE})
+            accounts[part] = _account(plans.request, goal)
+            if CURVE in arrays:
+                accounts[part][CURVE] = curves.to_record(arrays[CURVE])
         if base:
             files, accounts = {**base.files, **files}, {**base.training, **accounts}
         return Model(self.detector, self.reader, files, accounts)
@@ -148,6 +151,7 @@ def _account(request: Request, plan: Step) -> dict[str, Any]:
     settings = {name: getattr(request, name) for name in ("quick", "seed", "scenes", "alphabet", "steps")}
     datasets = [
         {"name": _short_name(dataset.name), "kind": dataset.kind, "samples": count}
+        | ({"model-labelled": True} if any(sample.is_model_labelled for sample in dataset.samples) else {})
         for dataset, count in _used(request, [plan])
         if count
     ]

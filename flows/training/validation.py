@@ -43,7 +43,9 @@ def hold_out(dataset: Dataset, listed: SampleList | None) -> tuple[Dataset, Data
     """
     if listed is not None:
         return listed.split(dataset)
-    draws = sorted((int(key_of(sample.name)[:8], 16) / 16**8, sample.name) for sample in dataset.samples)
+    # A model agrees with its own labels, so they would only ever speak for the starting weights.
+    names = (sample.name for sample in dataset.samples if not sample.is_model_labelled)
+    draws = sorted((int(key_of(name)[:8], 16) / 16**8, name) for name in names)
     most = min(_MOST_HELD_OUT.get(dataset.kind, 0), len(draws) // 5)
     held = {name for draw, name in draws[:most] if draw < _HELD_OUT_SHARE}
     validation = tuple(sample for sample in dataset.samples if sample.name in held)

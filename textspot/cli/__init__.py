@@ -23,6 +23,7 @@ COMMANDS = [
     "video",
     "batch",
     "search",
+    "label",
     "train",
     "serve",
     "status",

@@ -29,7 +29,7 @@ def serve(
     ] = None,
     name: Annotated[str | None, Option("--name", metavar="NAME", help="The deployment's name.")] = None,
 ) -> None:
-    """Run batch, train or evaluate on a schedule. Each run does only what is new."""
+    """Run batch, label, train or evaluate on a schedule. Each run does only what is new."""
     flow, *arguments = command
     if flow not in _FLOWS:
         raise UsageError(f"serve runs {', '.join(_FLOWS)}, not {flow!r}")

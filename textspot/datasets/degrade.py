@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from textspot import geometry
 from textspot.datasets.labels import Label
 from textspot.errors import UsageError
 from textspot.geometry import Polygon
@@ -179,13 +180,8 @@ def _mapped(image: np.ndarray, gain: float, offset: float) -> np.ndarray:
 
 
 def _warped(image: np.ndarray, labels: Labels, linear: np.ndarray) -> Degraded:
-    height, width = image.shape[:2]
-    corners = np.array([[0, 0], [width, 0], [width, height], [0, height]]) @ linear.T
-    shift, size = -corners.min(0), np.ceil(np.ptp(corners, axis=0) - 1e-6).astype(int)
-    # OpenCV puts whole numbers at pixel centres; labels put them at pixel corners.
-    matrix = np.column_stack([linear, shift + linear.sum(1) / 2 - 0.5])
-    fill = cv2.mean(image) if image.ndim == 3 else 0
-    return cv2.warpAffine(image, matrix, size.tolist(), borderValue=fill), _moved(labels, linear, shift)
+    warped, shift = geometry.on_canvas(image, linear)
+    return warped, _moved(labels, linear, shift)
 
 
 def _moved(labels: Labels, linear: np.ndarray, shift: np.ndarray) -> Labels:

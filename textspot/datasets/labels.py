@@ -36,6 +36,7 @@ class Sample:
     file: File
     labels: tuple[Label, ...]
     mask: File | None = None
+    is_model_labelled: bool = False
 
     def pixels(self) -> np.ndarray:
         return pixels.load(self.file.read(), self.file.location)

@@ -100,7 +100,7 @@ def _samples(tree: Tree, entries: list[Entry]) -> tuple[Sample, ...]:
             f"{tree.root}: left out {len(spare)} images without labels, such as {spare[0]}", stacklevel=1
         )
     return tuple(
-        Sample(name, entry.image, entry.labels, entry.mask)
+        Sample(name, entry.image, entry.labels, entry.mask, entry.is_model_labelled)
         for name, entry in sorted(by_name.items())
         if entry.image
     )

@@ -5,7 +5,7 @@ import io
 import json
 import os
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
@@ -29,7 +29,7 @@ def write(records: Iterable[Record], stream: IO[bytes]) -> None:
     jsonl.write(documents, stream)
 
 
-def save(records: Iterable[Record], folder: Path) -> None:
+def save(records: Iterable[Record], folder: Path, finish: Callable[[Record], Record] = dict) -> None:
     """A file for each image. One that is already there may hold someone's corrections, so it stays."""
     existing = sorted(folder.glob("*.json"))
     owners = {path: _image_of(path) for path in existing}
@@ -43,7 +43,7 @@ def save(records: Iterable[Record], folder: Path) -> None:
             warnings.warn(f"{path}: kept as it is; delete it to have it written again", stacklevel=1)
             continue
         with replacing(path) as stream:
-            jsonl.write([_document(image, os.path.relpath(source, folder.resolve()))], stream)
+            jsonl.write([finish(_document(image, os.path.relpath(source, folder.resolve())))], stream)
         by_image[source] = path
 
 

@@ -19,6 +19,7 @@ from textspot.io import files
 from textspot.models import Model, pack
 from textspot.nets.encoding import SPECIAL_CLASSES
 from textspot.nets.training import patches, tiles
+from textspot.nets.training.shuffle_buffer import balanced
 
 with_torch = pytest.mark.needs("torch", "onnx")
 FONTS = find_fonts(BUNDLED)[:8]
@@ -81,7 +82,8 @@ def test_a_resumed_fit_ends_with_the_same_weights(monkeypatch):
         def loss_of(forward, rng):
             return (forward(torch.rand(2, 1, 8, 8)) - rng.random()).square().mean()
 
-        trainer.fit(net, loss_of, steps=12, seed=0, continuing=False, batch_share=1, checkpoint=checkpoint)
+        run = trainer.Run(12, 0, checkpoint)
+        trainer.fit(net, lambda step: loss_of, loss_of, run, continuing=False, batch_share=1)
         return torch.cat([value.flatten() for value in net.state_dict().values()])
 
     monkeypatch.setattr(trainer, "_CHECKPOINT_SECONDS", -1)
@@ -102,9 +104,9 @@ def test_the_shipped_networks_go_on_learning_and_take_new_characters():
     alphabet = net_examples.alphabet_for(armenian)
     materials = FONTS, [], alphabet, armenian.words
     examples = patches.render_patches((0,), 60, *materials)
-    reader = fit_reader([examples], [], (), alphabet, shipped.weights("net_reader"), 2, 0, Memory())
+    reader = fit_reader([examples], [], (), [], alphabet, shipped.weights("net_reader"), 2, 0, Memory())
     scenes = tiles.render_tiles((0,), 2, *materials)
-    detector = fit_detector([scenes], [], shipped.weights("net_detector"), 1, 0, Memory())
+    detector = fit_detector([scenes], [], [], shipped.weights("net_detector"), 1, 0, Memory())
 
     tuned = Spotter(model=Model("net", "net", {"net_reader": pack(reader), "net_detector": pack(detector)}))
     assert tuned.read(sign()).text == "Open daily"
@@ -147,7 +149,7 @@ def test_lines_labelled_in_capitals_leave_the_reader_its_small_letters(tmp_path)
     alphabet = "".join(map(chr, start["alphabet"]))
     real = patches.cut_patches((0,), samples, "lines", Habits.NO_CASE, alphabet)
     rendered = patches.render_patches((0,), 40, FONTS, [], alphabet, ())
-    tuned = pack(fit_reader([rendered], [real], (0,), alphabet, start, 12, 0, Memory()))
+    tuned = pack(fit_reader([rendered], [real], (0,), [real], alphabet, start, 12, 0, Memory()))
     model = Model("net", "net", {**Model.load().files, "net_reader": tuned})
     assert Spotter(model=model).read(sign()).text == "Open daily"
 
@@ -163,10 +165,5 @@ def test_a_new_accented_letter_starts_from_its_letter_and_its_mark():
     assert (guess - c - acute).abs().max() < 2
 
 
-@with_torch
 def test_a_large_data_set_does_not_crowd_out_a_small_one():
-    from textspot.nets.training.trainer import draw_weights
-
-    counts = np.array([4000, 4000, 1000])
-    drawn = draw_weights(counts, [0, 0, 1]) * counts
-    assert drawn == pytest.approx([3000, 3000, 3000])
+    assert balanced(np.array([4000, 4000, 1000]), [0, 0, 1]) == pytest.approx([3000, 3000, 3000])

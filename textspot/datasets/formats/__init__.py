@@ -39,6 +39,8 @@ def read_entries(location: Location, role: Role) -> tuple[Tree, list[Entry]]:
     for read in READERS:
         entries += read(tree)
         tree.taken.update(entry.origin for entry in entries)
+    corrected = {entry.name for entry in entries if not entry.is_model_labelled}
+    entries = [entry for entry in entries if not (entry.is_model_labelled and entry.name in corrected)]
     entries = masks.with_masks(tree, entries)
     for entry in entries:
         if len(entry.labels) > MAX_LABELS:

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from textspot.datasets.formats import text
+from textspot.datasets.formats import review, text
 from textspot.datasets.formats.tree import Entry, Tree
 from textspot.datasets.labels import Label
 from textspot.io.files import File
@@ -17,6 +17,8 @@ def fits(document: Any) -> bool:
 
 
 def entries(tree: Tree, file: File, document: Any) -> Iterator[Entry]:
+    if review.is_untouched(document) and not tree.as_results:
+        return tree.taken.add(file)
     labels = []
     for number, shape in enumerate(document["shapes"], 1):
         with text.blaming(file, f"shape {number} is bad"):

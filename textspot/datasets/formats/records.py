@@ -39,11 +39,13 @@ def _entry(tree: Tree, file: files.File, record: Mapping[str, Any]) -> Entry:
     words = tuple(_label(word) for line in lines for word in line.get("words") or [line])
     source = record["source"].replace("\\", "/")
     entry = Entry(source, file, "scenes", words, lines=tuple(map(_label, lines)))
+    if record.get("model_labelled") is True:
+        entry = replace(entry, is_model_labelled=True)
     if tree.as_results:
         return entry
     # `read` writes a source as it was typed, so it may start from the working folder.
-    typed = not exists(files.beside(file, source)) and exists(files.at(source))
-    image = files.at(source) if typed else tree.find_image(file, source)
+    typed = None if files.is_on_web(source) or exists(files.beside(file, source)) else files.locate(source)
+    image = typed if typed and exists(typed) else tree.find_image(file, source)
     return replace(entry, name=tree.name_of(image) if image else source, image=image)
 
 

@@ -41,6 +41,7 @@ class Entry:
     mask: File | None = None
     # Only our own records hold lines as well as words.
     lines: tuple[Label, ...] | None = None
+    is_model_labelled: bool = False
 
 
 @dataclass(frozen=True)

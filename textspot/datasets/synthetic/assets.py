@@ -17,10 +17,14 @@ from textspot.datasets.synthetic.sampling import pick
 from textspot.errors import UsageError
 
 Phrase = tuple[list[str], Font]
-# "text" is a face for running text, as against one for titles.
-FontKind = Literal["any", "text", "mono"]
+# "text" is a face for running text, as against one for titles. "office" is one that most documents use.
+FontKind = Literal["any", "text", "mono", "office"]
 
 _RARE_STYLES = ("italic", "oblique", "thin", "hairline", "light")
+# Times, Arial, Calibri, Cambria, Courier and Verdana, their free twins, and the faces of phones.
+_OFFICE = (
+    "Times Arial Helvetica Calibri Cambria Courier Verdana Liberation Nimbus Carlito Caladea DejaVu Roboto"
+)
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,16 @@ class Assets:
         families = [fonts for fonts in named.values() for _ in range(1 + min(len(fonts) // 12, 2))]
         text = [fonts for fonts in families if len({font.style for font in fonts}) > 3]
         mono = [own for fonts in families if (own := list(filter(is_monospaced, fonts)))]
-        return {"any": families, "text": text or families, "mono": mono or families}
+        office = [named[name] for name in _OFFICE.split() if name in named]
+        # Large families count for more here too.
+        office = [fonts for fonts in office for _ in range(1 + (len({font.family for font in fonts}) > 2))]
+        mono += 2 * [own for fonts in office if (own := list(filter(is_monospaced, fonts)))]
+        return {
+            "any": families,
+            "text": text or families,
+            "mono": mono or families,
+            "office": office or families,
+        }
 
     @cached_property
     def _languages(self) -> list[str]:

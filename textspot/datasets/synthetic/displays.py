@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from textspot.datasets.synthetic.fonts import Font, Shape, shape
+from textspot.datasets.synthetic.fonts import Font, Shape, bitmap, shape
 from textspot.datasets.synthetic.sampling import integer, pick
 
 Glyphs = Callable[[str, int], Shape]
@@ -77,21 +77,24 @@ def seven_segment(rng: Generator) -> Glyphs:
 
 def dot_matrix(rng: Generator, font: Font, text: str) -> Glyphs:
     """The common five by seven dots if they can spell `text`, or else `font` on a coarse grid."""
-    is_common = _DOTS.keys() >= set(text) and rng.random() < 0.4
+    is_common = _DOTS.keys() >= set(text) and rng.random() < 0.3
     grid = 10 if is_common else pick(rng, (9, 10, 10, 11, 11, 12, 13, 15))
     fill, is_round, pitch_in_dots = rng.uniform(0.55, 1.1), rng.random() < 0.7, pick(rng, (6, 6, 6, 7))
     # Bold print strikes each dot again, one place to the right.
     is_bold, threshold = rng.random() < 0.5 and "bold" not in font.style.lower(), rng.uniform(0.35, 0.55)
+    # On so coarse a grid, wide letters run into each other, and capitals may be lower than digits.
+    may_touch, has_low_letters = rng.random() < 0.4 and not is_common, rng.random() < 0.3 and grid > 9
+    dotted = pick(rng, (bitmap, bitmap, shape))
 
     def draw(char: str, em: int) -> Shape:
         if is_common:
             dots, left, top, advance = _DOTS[char], 0, -7, float(pitch_in_dots)
         else:
-            ink, left, top, advance = shape(font, char, grid)
+            ink, left, top, advance = dotted(font, char, grid - (char.isalpha() and has_low_letters))
             dots = ink > threshold * ink.max()
         if is_bold:
             dots = np.pad(dots, ((0, 0), (0, 1))) | np.pad(dots, ((0, 0), (1, 0)))
-            advance = max(advance, dots.shape[1] + pitch_in_dots - 6)
+            advance = max(advance, dots.shape[1] + pitch_in_dots - 6 - may_touch)
         pitch = max(round(em / grid), 3)
         x = np.abs(np.arange(pitch) + 0.5 - pitch / 2)
         reach = np.hypot(x, x[:, None]) if is_round else np.maximum(x, x[:, None])

@@ -128,13 +128,20 @@ def shape(font: Font, char: str, em: int) -> Shape:
     return (_cached_shape if em <= _CACHED_SIZES else _shape)(font.path, char, em)
 
 
-def _shape(path: str, char: str, em: int) -> Shape:
+def bitmap(font: Font, char: str, em: int) -> Shape:
+    """In two tones, with every stem on whole pixels, as a bitmap font has it."""
+    return _cached_shape(font.path, char, em, "1")
+
+
+def _shape(path: str, char: str, em: int, mode: str = "L") -> Shape:
     face = _face(path, em)
-    left, top, right, bottom = map(int, face.getbbox(char, anchor="ls"))
+    left, top, right, bottom = map(int, face.getbbox(char, mode, anchor="ls"))
     canvas = Image.new("L", (max(right - left, 1), max(bottom - top, 1)))
-    ImageDraw.Draw(canvas).text((-left, -top), char, fill=255, font=face, anchor="ls")
+    pen = ImageDraw.Draw(canvas)
+    pen.fontmode = mode
+    pen.text((-left, -top), char, fill=255, font=face, anchor="ls")
     inked = canvas.getbbox() or (0, 0, 1, 1)
-    return Shape(np.asarray(canvas.crop(inked)), left + inked[0], top + inked[1], face.getlength(char))
+    return Shape(np.asarray(canvas.crop(inked)), left + inked[0], top + inked[1], face.getlength(char, mode))
 
 
 _cached_shape = lru_cache(maxsize=80_000)(_shape)

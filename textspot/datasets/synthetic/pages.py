@@ -10,12 +10,14 @@ from numpy.random import Generator
 from textspot import geometry
 from textspot.datasets.labels import Label
 from textspot.datasets.synthetic import backgrounds, camera, paint, text_sampler
-from textspot.datasets.synthetic.assets import Assets
+from textspot.datasets.synthetic.assets import Assets, FontKind
 from textspot.datasets.synthetic.fonts import Font, can_draw
 from textspot.datasets.synthetic.languages import word_of
 from textspot.datasets.synthetic.sampling import integer, log_uniform, pick
 from textspot.datasets.synthetic.typeset import Lettering, Setting, set_line
 from textspot.scene import as_polygon
+
+_FONT_KINDS: tuple[FontKind, ...] = (*["office"] * 5, *["text"] * 4, "mono", "mono", "any")
 
 
 @dataclass
@@ -91,7 +93,8 @@ def render_page(
 
     A page that `is_tricky` has only lines whose sense hangs on small marks.
     """
-    is_printed = rng.random() < 0.4
+    # A scan of the smallest print leaves nothing to read.
+    is_printed = rng.random() < (0.4 if em > 9 else 0.1)
     level = pick(rng, (255, 255, rng.uniform(215, 255)))
     paper = (level, level, level) if is_printed or rng.random() < 0.5 else backgrounds.random_colour(rng)
     image = np.full((height, width, 3), paper, np.uint8)
@@ -115,9 +118,14 @@ def render_page(
 def _restyle(page: _Page, em: int, is_printed: bool) -> None:
     rng = page.rng
     page.em = em if rng.random() < 0.75 else max(round(em * log_uniform(rng, 0.8, 1.9)), min(em, 8))
-    page.font = page.assets.font_for(rng, "", pick(rng, ("text",) * 5 + ("mono", "mono", "any"))) or page.font
-    tracking = pick(rng, (0, 0, 0, rng.uniform(-0.03, 0.08)))
-    page.setting = Setting(tracking, rng.uniform(0.22, 0.4), is_hinted=True, curly=rng.random() < 0.5)
+    page.font = page.assets.font_for(rng, "", pick(rng, _FONT_KINDS)) or page.font
+    page.setting = Setting(
+        tracking=pick(rng, (0, 0, 0, rng.uniform(-0.03, 0.08))),
+        word_gap=rng.uniform(0.22, pick(rng, (0.3, 0.4))),
+        curly=rng.random() < 0.5,
+        is_hinted=True,
+        has_whole_steps=rng.random() < 0.4,
+    )
     is_light = page.image[0, 0].mean() > 127
     tone = pick(rng, (0, rng.uniform(0, 70))) if is_light else rng.uniform(200, 255)
     page.colour = (tone, tone, tone)

@@ -13,6 +13,8 @@ from textspot.datasets.synthetic.sampling import log_uniform, pick
 
 # Shapes are drawn at these sizes only, so that they can be cached.
 _SIZES = (14, 20, 28, 40, 56, 90, 150)
+# At this size a letter's step is as designed, near enough.
+_DESIGN = 56
 # In ems. A mark alone takes up a small letter's room, or it would be too small to find and to tell.
 _MARK_HEIGHT = 0.62
 _CURSIVE = str.maketrans("иптдгклвшйз", "unmgƨkʌϐɯŭʒ")
@@ -39,6 +41,8 @@ class Setting:
     stacked: bool = False
     # Whether the letters are fitted to the pixels of the size that they are shown at.
     is_hinted: bool = False
+    # Whether the pen's steps are fitted to pixels too. Browsers and PDF viewers keep the design's.
+    has_whole_steps: bool = True
     # Draws the characters in place of the font.
     glyphs: Glyphs | None = None
 
@@ -132,9 +136,10 @@ def set_line(rng: Generator, tokens: list[str], font: Font, em: float, setting: 
             elif setting.curly and not is_mono and (half := _half_of_ligature(font, text, place, size)):
                 glyph = half
             else:
-                glyph = shape(
-                    font, drawn if has_characters(font, drawn) else char, round(size * (1 - 0.22 * small))
-                )
+                drawn, own_size = drawn if has_characters(font, drawn) else char, size * (1 - 0.22 * small)
+                glyph = shape(font, drawn, round(own_size))
+                if not setting.has_whole_steps:
+                    glyph = glyph._replace(advance=shape(font, drawn, _DESIGN).advance * own_size / _DESIGN)
             if setting.stacked:
                 glyph = Shape(
                     np.rot90(glyph.ink).copy(), 0, -glyph.ink.shape[1] // 2, max(len(glyph.ink), 0.7 * size)

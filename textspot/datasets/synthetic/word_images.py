@@ -46,10 +46,10 @@ def render_word(
     if plate and (registration := assets.plate_phrase(rng)):
         return _render_plate(rng, assets, *registration)
     phrase = (
-        assets.foreign_phrase(rng) if foreign else assets.lone_phrase(rng) if rng.random() < 0.03 else None
+        assets.foreign_phrase(rng) if foreign else assets.lone_phrase(rng) if rng.random() < 0.04 else None
     )
     readable = not (foreign and phrase)
-    count = 1 if phrase else pick(rng, (1,) * 7 + (2, 2, 3, 3, 4))
+    count = 1 if phrase else pick(rng, (1,) * 7 + (2, 2, 3, 3, 4, 4))
     before, after = (0, 0) if phrase else (int(rng.random() < 0.15), int(rng.random() < 0.15))
     look, setting = rng.random() if not phrase else 1.0, random_setting(rng)
     is_caption, is_abroad = look < 0.04, False
@@ -58,18 +58,18 @@ def render_word(
     elif look < 0.15:
         phrase, setting = on_display(rng, assets)
         before, count = 0, len(phrase[0])
-    elif look < 0.19 and (phrase := assets.stacked_phrase(rng)):
+    elif look < 0.175 and (phrase := assets.stacked_phrase(rng)):
         before, setting = 0, stacked_setting(rng)
-    elif look < 0.36 and (phrase := assets.tricky_phrase(rng)):
+    elif look < 0.32 and (phrase := assets.tricky_phrase(rng)):
         before, count, setting = 0, len(phrase[0]), plain_setting(rng)
-    elif is_abroad := look < 0.6:
+    elif is_abroad := look < 0.57:
         # The letters of other languages are many, and no real word shows most of them.
         language, case = (
             assets.language(rng, abroad=True),
             pick(rng, ("title", "title", "lower", "lower", "upper")),
         )
         phrase = assets.phrase(
-            rng, integer(rng, 1, 3), None, language, case, pick(rng, ("text", "text", "any"))
+            rng, integer(rng, 1, 4), None, language, case, pick(rng, ("text", "text", "any"))
         )
         before, count, setting = 0, len(phrase[0]), plain_setting(rng)
     tokens, font = phrase or assets.phrase(rng, before + count + after, case="upper" if look < 0.03 else None)
@@ -97,7 +97,7 @@ def render_word(
     if spare > 12 and rng.random() < 0.6:
         x = _MARGIN + spare / 2 - 3 if leading else box[1, 0] - spare / 2 + 3
         paint.paint_pictogram(rng, image, assets, x, len(image) / 2, spare)
-    finish = paint.random_finish(rng, image[_MARGIN:-_MARGIN], 0.05 if 0.04 < look < 0.6 else 0.35)
+    finish = paint.random_finish(rng, image[_MARGIN:-_MARGIN], 0.05 if 0.04 < look < 0.57 else 0.35)
     if is_caption:
         image, finish = (
             backgrounds.background(rng, assets.photos, *image.shape[1::-1]),

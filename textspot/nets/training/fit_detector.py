@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
-import numpy as np
 import torch
+from numpy.random import Generator
 from torch import Tensor
+from torch.distributed import ProcessGroup
 from torch.nn import functional
 
 from textspot.nets import encoding as maps
@@ -13,11 +15,16 @@ from textspot.nets.architecture import DetectorNet
 from textspot.nets.training import onnx_export, trainer
 from textspot.nets.training.augmentation import degrade, sometimes, uniform
 from textspot.nets.training.detector_loss import loss_against
+from textspot.nets.training.shuffle_buffer import Capacity, ShuffleBuffer, fixed_sample, mixed, sizes_of
 from textspot.nets.training.tiles import EMPTY, IGNORED, TILE
-from textspot.stages import Arrays, Checkpoint
+from textspot.stages import CURVE, Arrays, Checkpoint
 
 # Crops in one batch, and their side.
 _BATCHES = {"cuda": (48, 384), "cpu": (5, 320)}
+_BUCKETS = [("roles", "beyond", "quads", "images")]
+# At 0.8 MB a tile. Each draw takes another crop of it.
+_CAPACITIES = {"cuda": Capacity(48, 100, 800), "cpu": Capacity(21, 20, 60)}
+_HELD_OUT_ROWS = 8
 _VIEWS_OF_A_REAL_TILE = 70
 _ROUNDING_CROPS = 32
 
@@ -25,10 +32,12 @@ _ROUNDING_CROPS = 32
 def fit_detector(
     rendered: Sequence[Arrays],
     real: Sequence[Arrays],
+    held_out: Sequence[Arrays],
     start: Arrays | None,
     steps: int,
     seed: int,
     checkpoint: Checkpoint,
+    team: ProcessGroup | None = None,
 ) -> Arrays:
     torch.manual_seed(seed)
     net = DetectorNet(maps.MAP_COUNT)
@@ -36,46 +45,44 @@ def fit_detector(
     net.state_dict()["head.bias"][[maps.CORE, maps.TINY]] = -3.0
     if start is not None:
         trainer.load_weights(net, onnx_export.weights_of(start["graph"]))
-    device = trainer.best_device()
-    groups = [*rendered, *real]
-    counts = [len(group["roles"]) for group in groups]
-    images = trainer.gather_pixels(groups, "images", counts, (TILE, TILE, 3))
-    quads, beyond, roles = (
-        torch.tensor(np.concatenate([group[name] for group in groups]), device=device)
-        for name in ("quads", "beyond", "roles")
-    )
-    real_count = sum(counts[len(rendered) :])
-    rendered_count = len(roles) - real_count
-    size, side = _BATCHES[device.type]
-    share = trainer.share_of_real(real_count, _VIEWS_OF_A_REAL_TILE, steps * size, 0.55)
+    run, device = trainer.Run(steps, seed, checkpoint, team), trainer.best_device()
+    (size, side), capacity = _BATCHES[device.type], _CAPACITIES[device.type]
+    rendered_sizes, real_sizes = sizes_of(rendered, _BUCKETS), sizes_of(real, _BUCKETS)
+    weights = mixed(rendered_sizes, real_sizes, _VIEWS_OF_A_REAL_TILE, steps * size, 0.55)
+    training = ShuffleBuffer([*rendered, *real], weights, _BUCKETS, capacity, run.rank, run.team_size)
+    checking = fixed_sample(held_out, _BUCKETS, _HELD_OUT_ROWS)
 
-    def draw(rng: np.random.Generator, size: int, side: int) -> tuple[Tensor, ...]:
-        from_real = rendered_count + rng.integers(max(real_count, 1), size=size)
-        drawn = np.where(rng.random(size) < share, from_real, rng.integers(rendered_count, size=size))
-        rows = torch.from_numpy(drawn).to(device, non_blocking=True)
-        crops, corners = _crop(images[rows], quads[rows], roles[rows], side)
-        return (
-            trainer.log_intensity(degrade(crops, feature_size=96, max_blur=1.8)),
-            corners,
-            beyond[rows],
-            roles[rows],
+    def draw(buffer: ShuffleBuffer, rng: Generator, size: int, side: int) -> tuple[Tensor, ...]:
+        roles, beyond, quads, images = (
+            torch.from_numpy(array).to(device, non_blocking=True) for array in buffer.draw(rng, size).arrays
         )
+        crops, corners = _crop(images, quads, roles, side)
+        if buffer is training:
+            crops = degrade(crops, feature_size=96, max_blur=1.8)
+        return trainer.log_intensity(crops.round().clamp(0, 255)), corners, beyond, roles
 
-    def loss_of(forward: trainer.Forward, rng: np.random.Generator) -> Tensor:
-        intensity, *words = draw(rng, size, side)
+    def loss_on(buffer: ShuffleBuffer, forward: trainer.Forward, rng: Generator) -> Tensor:
+        intensity, *words = draw(buffer, rng, size, side)
         return loss_against(forward(intensity), *words)
 
-    trainer.fit(
+    def loss_at(step: int) -> trainer.Loss:
+        training.seek(step * size)
+        return partial(loss_on, training)
+
+    curve = trainer.fit(
         net,
-        loss_of,
-        steps=steps,
-        seed=seed,
+        loss_at,
+        partial(loss_on, checking) if checking else None,
+        run,
         continuing=start is not None,
         batch_share=size * side**2 / (_BATCHES["cuda"][0] * _BATCHES["cuda"][1] ** 2),
-        checkpoint=checkpoint,
     )
-    examples, *_ = draw(trainer.rng_at(seed, steps), min(len(roles), _ROUNDING_CROPS), 384)
-    return {"graph": onnx_export.export_graph(net, examples)}
+    if run.rank:
+        return {}
+    training.seek(steps * size)
+    count = min(rendered_sizes.sum() + real_sizes.sum(), _ROUNDING_CROPS)
+    examples, *_ = draw(training, trainer.rng_at(seed, steps), count, 384)
+    return {"graph": onnx_export.export_graph(net, examples), CURVE: curve}
 
 
 def _crop(tiles: Tensor, quads: Tensor, roles: Tensor, side: int) -> tuple[Tensor, Tensor]:

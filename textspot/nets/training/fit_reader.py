@@ -1,10 +1,13 @@
 """Fit the reader to patches, with connectionist temporal classification (CTC)."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import torch
+from numpy.random import Generator
 from torch import Tensor
+from torch.distributed import ProcessGroup
 from torch.nn import functional
 from torch.nn.utils import parametrize
 
@@ -15,10 +18,23 @@ from textspot.nets.training import onnx_export, trainer
 from textspot.nets.training.augmentation import degrade
 from textspot.nets.training.patches import SLACK, WIDTHS, labelled_class
 from textspot.nets.training.shared_letters import SharedParts, guessed_rows
-from textspot.stages import Arrays, Checkpoint
+from textspot.nets.training.shuffle_buffer import (
+    Capacity,
+    ShuffleBuffer,
+    balanced,
+    fixed_sample,
+    mixed,
+    sizes_of,
+)
+from textspot.stages import CURVE, Arrays, Checkpoint
 
 # Patch columns in one batch.
 _BATCH_COLUMNS = {"cuda": 65_536, "cpu": 4096}
+_TYPICAL_WIDTH = 128
+_BUCKETS = [[f"{name}_{width}" for name in ("habits", "texts", "patches")] for width in WIDTHS]
+# At 6 kB a patch. A GPU would outrun the store if it took each slot's examples only once.
+_CAPACITIES = {"cuda": Capacity(64, 10_000, 30_000), "cpu": Capacity(48, 600, 600)}
+_HELD_OUT_ROWS = 200
 _VIEWS_OF_A_REAL_WORD = 250
 # In logits, so that a new accented letter does not start level with its plain one.
 _NEWCOMER_HANDICAP = 3.0
@@ -27,104 +43,102 @@ _OUTLYING_LOSS = 12.0
 _ROUNDING_STRIPS, _STRIP_COLUMNS = 32, 768
 
 
-class _Pool:
-    """All patches of one width, the real ones last."""
-
-    def __init__(
-        self, groups: Sequence[Arrays], weights: np.ndarray, rendered_groups: int, width: int
-    ) -> None:
-        self.width = width
-        texts = [group[f"texts_{width}"] for group in groups]
-        counts, shape = list(map(len, texts)), (PATCH_HEIGHT + 2 * SLACK, width + 2 * SLACK)
-        self.patches = trainer.gather_pixels(groups, f"patches_{width}", counts, shape)
-        self.texts = torch.from_numpy(np.concatenate(texts))
-        self.habits = torch.from_numpy(np.concatenate([group[f"habits_{width}"] for group in groups]))
-        self.rendered = sum(counts[:rendered_groups])
-        self.real_weights = np.append(0, np.repeat(weights, counts[rendered_groups:]).cumsum())
-
-
 def fit_reader(
     rendered: Sequence[Arrays],
     real: Sequence[Arrays],
     sources: Sequence[int],
+    held_out: Sequence[Arrays],
     alphabet: str,
     start: Arrays | None,
     steps: int,
     seed: int,
     checkpoint: Checkpoint,
+    team: ProcessGroup | None = None,
 ) -> Arrays:
     """`sources` numbers the data set of each group of `real`."""
     torch.manual_seed(seed)
-    device = trainer.best_device()
+    run, device = trainer.Run(steps, seed, checkpoint, team), trainer.best_device()
     classes = SPECIAL_CLASSES + alphabet
-    net = ReaderNet(len(classes))
-    if start is not None:
-        _inherit(net, classes, start)
-        if device.type == "cpu":
-            # The first layers take a quarter of the time, and have the least to learn.
-            net.stem.requires_grad_(False)
-            net.shapes[0].requires_grad_(False)
-    parametrize.register_parametrization(net.head, "weight", SharedParts(classes, net.head.in_channels))
-    sizes = [sum(len(group[f"habits_{width}"]) for width in WIDTHS) for group in real]
-    weights = trainer.draw_weights(sizes, sources)
-    pools = [_Pool([*rendered, *real], weights, len(rendered), width) for width in WIDTHS]
-    columns = _BATCH_COLUMNS[device.type]
-    counts = np.array([(pool.rendered, pool.real_weights[-1]) for pool in pools], float)
-    share = trainer.share_of_real(sum(sizes), _VIEWS_OF_A_REAL_WORD, steps * columns // 128, 0.5)
-    demand = counts / counts.sum(0).clip(1) * [1 - share, share] * np.array(WIDTHS)[:, None]
+    net = _network(classes, start)
+    columns, capacity = _BATCH_COLUMNS[device.type], _CAPACITIES[device.type]
+    per_step = columns // _TYPICAL_WIDTH
+    real_sizes = balanced(sizes_of(real, _BUCKETS), sources)
+    weights = mixed(sizes_of(rendered, _BUCKETS), real_sizes, _VIEWS_OF_A_REAL_WORD, steps * per_step, 0.55)
+    training = ShuffleBuffer([*rendered, *real], weights, _BUCKETS, capacity, run.rank, run.team_size)
+    checking = fixed_sample(held_out, _BUCKETS, _HELD_OUT_ROWS)
     merged_classes = _merged_classes(classes).to(device)
 
-    def draw(rng: np.random.Generator, columns: int) -> tuple[Tensor, Tensor, Tensor]:
-        chosen = rng.choice(len(pools), p=demand.sum(1) / demand.sum())
-        pool, size = pools[chosen], columns // WIDTHS[chosen]
-        real_count = rng.binomial(size, demand[chosen, 1] / demand[chosen].sum())
-        real_rows = (
-            pool.real_weights.searchsorted(rng.random(real_count) * pool.real_weights[-1], "right") - 1
-        )
-        rendered_rows = rng.integers(max(pool.rendered, 1), size=size - real_count)
-        rows = torch.from_numpy(np.concatenate([rendered_rows, real_rows + pool.rendered]))
-        patches = _misplace(pool.patches[rows.to(device, non_blocking=True)], pool.width)
-        # Real words have faults of their own, and more would often leave nothing to read.
-        spared = ((rows >= pool.rendered) & (torch.rand(size) < 0.45)).to(device)
-        intensity = trainer.log_intensity(
-            degrade(patches, feature_size=PATCH_HEIGHT, max_blur=1.4, spared=spared)
-        )
-        return standardised(intensity), pool.texts[rows].long(), pool.habits[rows].long()
+    def draw(buffer: ShuffleBuffer, rng: Generator, columns: int) -> tuple[Tensor, Tensor, Tensor]:
+        demand = buffer.bucket_shares() * WIDTHS
+        bucket = rng.choice(len(WIDTHS), p=demand / demand.sum())
+        arrays, groups = buffer.draw(rng, columns // WIDTHS[bucket], bucket)
+        habits, texts, patches = map(torch.from_numpy, arrays)
+        patches = _misplace(patches.to(device, non_blocking=True), WIDTHS[bucket])
+        if buffer is training:
+            # Real words have faults of their own, and more would often leave nothing to read.
+            spared = torch.from_numpy((groups >= len(rendered)) & (rng.random(len(groups)) < 0.45))
+            patches = degrade(patches, feature_size=PATCH_HEIGHT, max_blur=1.4, spared=spared.to(device))
+        intensity = trainer.log_intensity(patches.round().clamp(0, 255))
+        return standardised(intensity), texts.long(), habits.long()
 
-    def loss_of(forward: trainer.Forward, rng: np.random.Generator) -> Tensor:
-        intensity, texts, habits = draw(rng, columns)
-        scores = forward(intensity)[:, :, 0]
-        frames = torch.full((len(scores),), scores.shape[-1])
-        probabilities = scores.permute(2, 0, 1).softmax(2)
-        merged = merged_classes[habits.to(device)].expand_as(probabilities)
-        losses = functional.ctc_loss(
-            torch.full_like(probabilities, 1e-30).scatter_add(2, merged, probabilities).log(),
-            texts.to(device, non_blocking=True),
-            frames,
-            (texts > 0).sum(1),
-            reduction="none",
-            zero_infinity=True,
-        )
-        # A wrong label, or a word that no one could read, must not outweigh the rest of the batch.
-        return (_OUTLYING_LOSS * (losses / _OUTLYING_LOSS).log1p()).sum() * 32 / columns
+    def loss_on(buffer: ShuffleBuffer, forward: trainer.Forward, rng: Generator) -> Tensor:
+        intensity, texts, habits = draw(buffer, rng, columns)
+        return _loss(forward(intensity)[:, :, 0], texts, merged_classes[habits.to(device)]) * 32 / columns
 
-    trainer.fit(
+    def loss_at(step: int) -> trainer.Loss:
+        training.seek(step * per_step)
+        return partial(loss_on, training)
+
+    curve = trainer.fit(
         net,
-        loss_of,
-        steps=steps,
-        seed=seed,
+        loss_at,
+        partial(loss_on, checking) if checking else None,
+        run,
         continuing=start is not None,
         batch_share=columns / _BATCH_COLUMNS["cuda"],
-        checkpoint=checkpoint,
     )
+    if run.rank:
+        return {}
     parametrize.remove_parametrizations(net.head, "weight")
+    training.seek(steps * per_step)
     rng = trainer.rng_at(seed, steps)
-    strips = (draw(rng, _STRIP_COLUMNS + WIDTHS[-1])[0].unbind() for _ in range(_ROUNDING_STRIPS))
+    strips = (draw(training, rng, _STRIP_COLUMNS + WIDTHS[-1])[0].unbind() for _ in range(_ROUNDING_STRIPS))
     examples = torch.stack([torch.cat(strip, -1)[..., :_STRIP_COLUMNS] for strip in strips])
     return {
         "graph": onnx_export.export_graph(net, examples),
         "alphabet": np.array([ord(char) for char in alphabet], np.int32),
+        CURVE: curve,
     }
+
+
+def _network(classes: str, start: Arrays | None) -> ReaderNet:
+    net = ReaderNet(len(classes))
+    if start is not None:
+        _inherit(net, classes, start)
+        if trainer.best_device().type == "cpu":
+            # The first layers take a quarter of the time, and have the least to learn.
+            net.stem.requires_grad_(False)
+            net.shapes[0].requires_grad_(False)
+    parametrize.register_parametrization(net.head, "weight", SharedParts(classes, net.head.in_channels))
+    return net
+
+
+def _loss(scores: Tensor, texts: Tensor, merged: Tensor) -> Tensor:
+    """`merged` has, for each patch, the class that each class counts as."""
+    probabilities = scores.permute(2, 0, 1).softmax(2)
+    counted = torch.full_like(probabilities, 1e-30).scatter_add(
+        2, merged.expand_as(probabilities), probabilities
+    )
+    losses = functional.ctc_loss(
+        counted.log(),
+        texts.to(scores.device, non_blocking=True),
+        torch.full((len(scores),), scores.shape[-1]),
+        (texts > 0).sum(1),
+        reduction="none",
+        zero_infinity=True,
+    )
+    # A wrong label, or a word that no one could read, must not outweigh the rest of the batch.
+    return (_OUTLYING_LOSS * (losses / _OUTLYING_LOSS).log1p()).sum()
 
 
 def _merged_classes(classes: str) -> Tensor:

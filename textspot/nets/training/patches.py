@@ -32,7 +32,7 @@ WIDTHS = (32, 48, 64, 88, 120, 160, 216, 304)
 # Pixels kept round each patch, for training to misplace the box as a detector does.
 SLACK = 6
 MAX_LENGTH = 40
-_PAGE_SHARE = 0.3
+_PAGE_SHARE = 0.34
 DIMENSIONS = {
     **{f"patches_{width}": (f"word_{width}", "y", f"x_{width}") for width in WIDTHS},
     **{f"texts_{width}": (f"word_{width}", "character") for width in WIDTHS},
@@ -80,7 +80,7 @@ def _rendered_examples(rng: Generator, assets: Assets, count: int) -> Iterator[E
     for _ in range(count - from_pages):
         yield _rendered_example(rng, assets)
     while from_pages > 0:
-        em = round(log_uniform(rng, 9, 36)) if rng.random() < 0.75 else 8
+        em = round(log_uniform(rng, 9, 36)) if rng.random() < 0.7 else 8
         image, labels = render_page(rng, assets, 24 * em, 12 * em, em)
         for quad, text in list(_runs(rng, labels, 2.4))[:from_pages]:
             from_pages -= 1
