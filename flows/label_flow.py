@@ -89,7 +89,7 @@ def label_flow(
     >>> print(label("photos", "model-labelled", store="store"))
     1 computed, 0 reused, 0 failed
     """
-    spotter = Spotter(detector, reader, model, lexicon=lexicon, correct=correct, effort="thorough", lang=lang)
+    spotter = Spotter(detector, reader, model, lexicon=lexicon, correct=correct, lang=lang)
     if not spotter.reads_text:
         raise UsageError("label needs a reader")
     job = InferenceJob(spotter, LABELLING, timeout=timeout, task=label_images)

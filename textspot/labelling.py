@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import cv2
@@ -16,17 +17,17 @@ from textspot.spotter import Spotter
 
 
 class View(NamedTuple):
-    """A turn in degrees, a stretch across and down, and whether the photo becomes its negative."""
+    """A turn in degrees, and a stretch across and down. Only a thorough view looks hard for small text."""
 
     turn: float = 0.0
     across: float = 1.0
     down: float = 1.0
-    is_negative: bool = False
+    is_thorough: bool = False
 
 
 @dataclass(frozen=True)
 class Agreement:
-    views: tuple[View, ...] = (View(), View(14, 0.6, 0.6), View(-14, 0.9, 0.75, True), View(0, 0.35, 0.42))
+    views: tuple[View, ...] = (View(), View(is_thorough=True), View(0, 0.35, 0.42), View(25), View(-25, 1.2))
     # Words of two views are one if their boxes overlap this much.
     same_place: float = 0.45
     # A text needs this many views, and its views' scores this much more in all than any other text's.
@@ -64,18 +65,26 @@ def _record(word: Word, is_ignored: bool) -> Record:
 
 def _read(spotter: Spotter, rgb: np.ndarray, view: View) -> Iterator[Word]:
     size = np.array(rgb.shape[1::-1])
-    # Shrunk apart from the turn, which would alias.
+    # Resized apart from the turn, which would alias.
     scaled = np.maximum(size * (view.across, view.down), 1).round().astype(int)
     small = cv2.resize(rgb, scaled.tolist(), interpolation=cv2.INTER_AREA)
     turn = cv2.getRotationMatrix2D((0, 0), view.turn, 1)[:, :2]
     image, shift = geometry.on_canvas(small, turn)
     back = np.linalg.inv(turn).T * (size / scaled)
-    for line in spotter.read_lines(255 - image if view.is_negative else image):
+    for line in (_thorough(spotter) if view.is_thorough else spotter).read_lines(image):
         for word in line.words:
             polygon, outline = (
                 (np.reshape(each, (-1, 2)) - shift) @ back for each in (word.polygon, word.outline)
             )
             yield replace(word, polygon=as_polygon(polygon), outline=as_polygon(outline), chars=())
+
+
+@lru_cache(maxsize=1)
+def _thorough(spotter: Spotter) -> Spotter:
+    parts = spotter.detector_choice, spotter.reader_choice, spotter.model
+    return Spotter(
+        *parts, lexicon=spotter.lexicon, correct=spotter.correct, effort="thorough", lang=spotter.lang
+    )
 
 
 def _by_place(seen: Sequence[Sequence[Word]], rules: Agreement) -> list[list[Word]]:
