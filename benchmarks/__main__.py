@@ -40,6 +40,7 @@ SECTIONS = {
     "scripts": "scripts",
     "correction": "correction",
     "fine-tuning": "fine_tuning {scratch}",
+    "fit-scaling": "fit_scaling {scratch}",
     "candidates": "candidates {data}/icdar2003",
     "segmentation": "segmentation",
     "colour-voting": "colour_voting {data}",

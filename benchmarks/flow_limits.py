@@ -131,7 +131,7 @@ def driver(work, shrink):
         archive = subprocess.run(["git", "archive", COMMIT], cwd=ROOT, capture_output=True, check=True)
         with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
             files.extractall(release, filter="data")
-    count = max(20_000 // shrink, _PER_FOLDER)
+    count = max(100_000 // shrink, _PER_FOLDER)
     sizes = {"few": [write_tiny(work, 0)], "many": tiny(work, count)}
 
     def first_and_again(case):
@@ -155,7 +155,7 @@ def driver(work, shrink):
 
 def busy(work, shrink):
     """Only the reader's sleep counts as busy."""
-    workers, count = 32, int(32 * 300 / PHOTO_SECONDS / shrink) // _PER_FOLDER * _PER_FOLDER
+    workers, count = 32, round(32 * 300 / PHOTO_SECONDS / shrink / _PER_FOLDER) * _PER_FOLDER
     places = f"{work}/busy.parquet/", _empty(work / "busy-store")
     run = Watched(tiny(work, count), *places, workers=workers, seconds=PHOTO_SECONDS)
     shares = (count * PHOTO_SECONDS / workers / each for each in (run.seconds, run.outcome["seconds"]))

@@ -5,9 +5,10 @@ import sys
 
 # A task costs about a twentieth of a second, and a kill loses the tasks that were running.
 _SECONDS = 8.0
-_SHORTEST_SECONDS = 0.75
-# Batches grow with the cluster, so that the driver and the Prefect server see no more tasks than this.
-_TASKS_PER_SECOND = 5
+# Past this many workers batches grow, as the root of their number: one driver and one server see every task.
+_FEW_SLOTS = 4
+# The last batches take this share of a full one's time.
+_SHORTEST = 0.1
 _LARGEST_SIZE = 4096
 
 
@@ -28,7 +29,7 @@ class AdaptiveBatchSize:
         if not self._seconds:
             return min(self._first_size, math.ceil(left / slots))
         per_second = self._items / self._seconds
-        share = max(left / (3 * slots), _SHORTEST_SECONDS * per_second)
+        share = max(left / (3 * slots), _SHORTEST * _aim(slots) * per_second)
         # A few quick inputs say little about the next thousand.
         return math.ceil(min(_aim(slots) * per_second, share, 16 * self._items, _LARGEST_SIZE))
 
@@ -42,4 +43,4 @@ class AdaptiveBatchSize:
 
 
 def _aim(slots: int) -> float:
-    return max(_SECONDS, slots / _TASKS_PER_SECOND)
+    return _SECONDS * max(math.sqrt(slots / _FEW_SLOTS), 1)

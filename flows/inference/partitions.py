@@ -77,7 +77,8 @@ class PartitionReader:
         run.progress.expect_more(hashes.STAGE, self._unhashed)
         run.progress.expect_more(self._images.stage, sum(each.images for each in listings))
         self._shares: deque[tuple[Partition, bytes, TaskFuture]] = deque()
-        self._being_hashed = 0
+        # In pages; and in tasks, in flight and finished.
+        self._being_hashed = self._hashing = self._hashed = 0
         self._finished: deque[Partition] = deque()
 
     def hashed_and_read(self) -> Iterator[Partition]:
@@ -124,8 +125,10 @@ class PartitionReader:
         queued, slots = sum(map(len, self._backlogs)), self._run.cluster.slots
         left = queued + self._unhashed
         ahead = queued + self._being_hashed * self._inputs_per_page
-        # While nothing waits to be read, every worker may as well hash.
-        wants_more = not queued or ahead < 2 * slots * self._images.size.full_size(slots)
+        # While nothing waits to be read, more and more workers hash. All at once, they would hold up the
+        # first reading, which needs only one of them.
+        is_early = self._hashing > 1 + self._hashed
+        wants_more = not is_early and (not queued or ahead < 2 * slots * self._images.size.full_size(slots))
         if wants_more and self._shares:
             partition, share, future = self._shares.popleft()
             self._hash(partition, [share], [future], is_share=True)
@@ -143,6 +146,7 @@ class PartitionReader:
         self, partition: Partition, pages: list[bytes], wait_for: list[TaskFuture], is_share: bool
     ) -> None:
         self._being_hashed += len(pages)
+        self._hashing += 1
         arguments = self._run.store, pages, self._index, self._out, is_share
         future = hash_inputs.submit(*arguments, wait_for=wait_for)  # type: ignore[call-overload]
         self._run.cluster.watch(future, partial(self._sort_out, partition, len(pages)))
@@ -151,6 +155,7 @@ class PartitionReader:
         found: SortedInputs = future.result()
         hashes.count_hashes(self._run, found.hashes)
         self._being_hashed -= pages
+        self._hashing, self._hashed = self._hashing - 1, self._hashed + 1
         self._unhashed -= found.hashes.computed + found.hashes.reused + found.hashes.failed
         partition.hashed.append(future)
         partition.pending += len(found.shares) + bool(found.videos) + bool(found.documents)

@@ -15,6 +15,7 @@ from prefect.settings import PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED, tempor
 from tornado.routing import PathMatches, Rule, RuleRouter
 
 from textspot.flows.runtime import access
+from textspot.tasks.worker.sandbox import fork_a_spare
 
 _LOOPBACK: dict[str, Any] = {"host": "127.0.0.1", "protocol": "tls", "dashboard_address": "127.0.0.1:0"}
 
@@ -65,6 +66,7 @@ def work(scheduler: str, security: Security, scratch: str) -> None:
             await worker.finished()
 
     gc.enable()
+    fork_a_spare()
     # Every task would make two clients, and load all the certificates for each. The server may not be up yet.
     with temporary_settings({PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED: False}), SyncClientContext():
         asyncio.run(serve())

@@ -24,6 +24,7 @@ from textspot.flows.runtime import server as prefect_server
 _SERVER_FLUSH_SECONDS = 3.0
 _WATCH_SECONDS = 0.1
 _CANNOT_RUN = 87
+_FEW_WORKERS = 4
 _DASK_SETTINGS = {
     # A long fit may be silent for hours.
     "distributed.scheduler.worker-ttl": None,
@@ -117,6 +118,9 @@ def _start_cluster(workers: int, to_driver: int, scratch: str) -> list[_Child]:
     dask.config.set({**_DASK_SETTINGS, "temporary-directory": scratch})
     # The scheduler needs these too, since it unpickles every task.
     import_module("textspot.flows.batch_flow")
+    if workers > _FEW_WORKERS:
+        # Arrow imports it in each worker that writes a table.
+        import_module("pandas")
     from distributed import Security
 
     from textspot.flows.runtime import local_cluster

@@ -3,6 +3,7 @@
 The child lives as long as the run. It holds one object, the spotter, and calls functions on it.
 """
 
+import multiprocessing
 import os
 import pickle
 import signal
@@ -38,7 +39,7 @@ class Died(Exception):
 class Sandbox:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._child: tuple[subprocess.Popen[bytes], Connection] | None = None
+        self._child: _Child | None = None
         self._loaded: bytes | None = None
 
     def load(self, pickled: bytes) -> None:
@@ -89,7 +90,45 @@ class Sandbox:
             raise answer
 
 
-def _start() -> tuple[subprocess.Popen[bytes], Connection]:
+class _Forked:
+    """As much of `subprocess.Popen` as a sandbox needs."""
+
+    def __init__(self, theirs: Connection, ours: Connection) -> None:
+        lifeline, self._held = os.pipe()
+        self._process = multiprocessing.get_context("fork").Process(
+            target=self._run, args=(theirs, ours, lifeline)
+        )
+        self._process.start()
+        self.kill = self._process.kill
+        os.close(lifeline)
+
+    def poll(self) -> int | None:
+        return self._process.exitcode
+
+    def wait(self, timeout: float | None = None) -> int:
+        self._process.join(timeout)
+        return self._process.exitcode or 0
+
+    def _run(self, theirs: Connection, ours: Connection, lifeline: int) -> None:
+        ours.close()
+        os.close(self._held)
+        _main(theirs, lifeline)
+
+
+_Child = tuple[subprocess.Popen[bytes] | _Forked, Connection]
+_spare: list[_Child] = []
+
+
+def fork_a_spare() -> None:
+    """For a worker that has no threads yet. Its first sandbox then need not import everything again."""
+    ours, theirs = Pipe()
+    with theirs:
+        _spare.append((_Forked(theirs, ours), ours))
+
+
+def _start() -> _Child:
+    with suppress(IndexError):
+        return _spare.pop()
     ours, theirs = Pipe()
     with theirs:
         process = subprocess.Popen(
@@ -122,15 +161,20 @@ def _serve(connection: Connection) -> None:
             signal.alarm(0)
 
 
-def _end_with_the_worker() -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _end_with_the_worker(lifeline: int) -> None:
+    os.read(lifeline, 1)
     os._exit(0)
 
 
-if __name__ == "__main__":
+def _main(connection: Connection, lifeline: int) -> None:
+    """The worker holds the other end of the pipe `lifeline`."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
-    threading.Thread(target=_end_with_the_worker, daemon=True).start()
+    threading.Thread(target=_end_with_the_worker, args=[lifeline], daemon=True).start()
     limit_threads(1)
     with suppress(EOFError, ConnectionError):
-        _serve(Connection(int(sys.argv[1])))
+        _serve(connection)
+
+
+if __name__ == "__main__":
+    _main(Connection(int(sys.argv[1])), sys.stdin.fileno())

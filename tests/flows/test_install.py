@@ -86,6 +86,7 @@ def test_every_command_works_when_installed_or_names_its_extra(sources, signs, t
     assert "overlays are in" in says("demo")
     assert "results" in says("status")
     assert "would" in says("prune --dry-run").lower()
+    assert "3 words model-labelled" in says("label signs --out labelled")
     assert "The model is in" in says("train --detector none --reader bof --scenes 8 --quick --out model")
     assert "extra `train`" in says("train --reader net --out model", code=2)
     assert "extra `video`" in says("video talk.mp4", code=2)

@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
@@ -19,7 +18,6 @@ from textspot.io import files
 from textspot.models import Model, pack
 from textspot.nets.encoding import SPECIAL_CLASSES
 from textspot.nets.training import patches, tiles
-from textspot.nets.training.shuffle_buffer import balanced
 
 with_torch = pytest.mark.needs("torch", "onnx")
 FONTS = find_fonts(BUNDLED)[:8]
@@ -95,24 +93,36 @@ def test_a_resumed_fit_ends_with_the_same_weights(monkeypatch):
 
 
 @with_torch
-def test_the_shipped_networks_go_on_learning_and_take_new_characters():
-    from textspot.nets.training.fit_detector import fit_detector
+def test_fine_tuning_stops_when_held_out_examples_no_longer_gain_and_keeps_the_best_weights():
+    import torch
+
+    from textspot.nets.training import trainer
+
+    net = torch.nn.Conv2d(1, 1, 1)
+    torch.nn.init.zeros_(net.bias)
+
+    def towards(target):
+        return lambda forward, _: (forward(torch.zeros(1, 1, 1, 1)) - target).square().mean()
+
+    # Training pulls the bias past the value that suits the held-out examples.
+    run = trainer.Run(1000, 0, Memory())
+    curve = trainer.fit(net, lambda step: towards(1), towards(0.06), run, continuing=True, batch_share=1)
+    assert curve[:, 0].tolist() == list(range(0, 700, 100)) and curve[:, 2].argmin() == 2
+    assert net.bias.item() == pytest.approx(0.06, abs=0.01)
+
+
+@with_torch
+def test_the_shipped_reader_takes_new_characters():
     from textspot.nets.training.fit_reader import fit_reader
 
     shipped = Model.load()
     armenian = replace(RUSSIAN, words=("ելք",), start=shipped)
     alphabet = net_examples.alphabet_for(armenian)
-    materials = FONTS, [], alphabet, armenian.words
-    examples = patches.render_patches((0,), 60, *materials)
+    examples = patches.render_patches((0,), 60, FONTS, [], alphabet, armenian.words)
     reader = fit_reader([examples], [], (), [], alphabet, shipped.weights("net_reader"), 2, 0, Memory())
-    scenes = tiles.render_tiles((0,), 2, *materials)
-    detector = fit_detector([scenes], [], [], shipped.weights("net_detector"), 1, 0, Memory())
-
-    tuned = Spotter(model=Model("net", "net", {"net_reader": pack(reader), "net_detector": pack(detector)}))
-    assert tuned.read(sign()).text == "Open daily"
-    assert "ք" in tuned.reader.classes
-    assert not np.array_equal(detector["graph"], shipped.weights("net_detector")["graph"])
-    assert str(Path(patches.__file__).parent).encode() not in detector["graph"].tobytes()
+    tuned = Spotter(model=Model("net", "net", {**shipped.files, "net_reader": pack(reader)}))
+    assert tuned.read(sign()).text == "Open daily" and "ք" in tuned.reader.classes
+    assert str(Path(patches.__file__).parent).encode() not in reader["graph"].tobytes()
 
 
 def test_a_label_may_be_any_polygon(tmp_path):
@@ -163,7 +173,3 @@ def test_a_new_accented_letter_starts_from_its_letter_and_its_mark():
     a, e, c, acute = 10 * torch.eye(4)
     (guess,) = guessed_rows("ć", "aecáé", torch.stack([a, e, c, a + acute, e + acute]))
     assert (guess - c - acute).abs().max() < 2
-
-
-def test_a_large_data_set_does_not_crowd_out_a_small_one():
-    assert balanced(np.array([4000, 4000, 1000]), [0, 0, 1]) == pytest.approx([3000, 3000, 3000])

@@ -66,8 +66,8 @@ _READINGS = (
 )
 # Short words and marks, which decide whether the spaces of a line are read right.
 _JOINERS = (
-    "a a a a A I I I I I I & & - - - - / / / – – — | * + = : < > % $ £ € x of of to to in in is is "
-    "it it at on on or by be as an no we if up do my me am us so the the and and for all 1 1 2 3 4 5 6 7 8 9 0"
+    "a a a a A I I I I I I & & - - - - / / / – – — | * + = : < > % $ £ € x of of to to in in is is it it "
+    "at on on or by be as an no we if up do my me am us so the the and and for all 1 1 2 3 4 5 6 7 8 9 0"
 )
 _PICTOGRAMS = [(0x2190, 0x21D9), (0x25A0, 0x25C8), (0x2600, 0x263E), (0x2654, 0x26A1), (0x2701, 0x274B)]
 # The first and last code point of scripts that the reader meets but cannot read.
