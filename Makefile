@@ -11,7 +11,7 @@ demo: install
 	$(BIN)/textspot demo $(if $(PHOTOS),"$$PHOTOS")
 
 test: install
-	$(BIN)/pytest $(TESTS)
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(TESTS)
 
 lint: install
 	$(BIN)/pip install --quiet $(PIP_FLAGS) --editable ".[lint]"

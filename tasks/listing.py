@@ -1,6 +1,5 @@
 """Finding what a flow's arguments stand for."""
 
-import os
 from collections.abc import Sequence
 
 from prefect import task
@@ -33,7 +32,7 @@ def list_inputs(store: Store, paths: Sequence[str | Input], folder: str, may_be_
 @task(**ON_DRIVER)
 def list_photos(arguments: Sequence[Location]) -> tuple[list[Input], PassedOver]:
     """Images that a data set can name, each once."""
-    if "-" in map(os.fspath, arguments):
+    if "-" in arguments:
         raise UsageError("a data set cannot name standard input; save the photo as a file")
     passed_over = PassedOver()
     photos = {photo.file.location: photo for photo in expand(arguments, passed_over=passed_over)}

@@ -19,10 +19,10 @@ def upright_box(left: float, top: float, right: float, bottom: float) -> np.ndar
 
 def direction(quad: ArrayLike) -> np.ndarray:
     """The unit vector along which the text runs."""
-    corners = np.asarray(quad, float)
-    along = corners[1] - corners[0] + corners[2] - corners[3]
-    length = math.hypot(*along)
-    return along / length if length else np.array([1.0, 0.0])
+    a, b, c, d = np.asarray(quad, float).tolist()
+    x, y = b[0] - a[0] + c[0] - d[0], b[1] - a[1] + c[1] - d[1]
+    length = math.hypot(x, y)
+    return np.array([x / length, y / length] if length else [1.0, 0.0])
 
 
 def angle_of(quad: ArrayLike) -> float:
@@ -39,7 +39,7 @@ def size_of(quad: ArrayLike) -> tuple[float, float]:
 
 def text_axes(along: ArrayLike) -> np.ndarray:
     """Rows: the unit vectors along the text and down it. `points @ axes.T` gives text coordinates."""
-    x, y = np.asarray(along, float)
+    x, y = np.asarray(along, float).tolist()
     return np.array([[x, y], [-y, x]])
 
 
@@ -62,9 +62,9 @@ def as_quad(polygon: ArrayLike) -> np.ndarray:
 
 def portion(quad: ArrayLike, start: float, end: float, top: float = 0.0, bottom: float = 1.0) -> np.ndarray:
     """The part of a quadrilateral between fractions of its length and height; past 0 and 1 it grows."""
-    a, b, c, d = np.asarray(quad, float)
-    u, v = upright_box(start, top, end, bottom).T[:, :, None]
-    return ((1 - v) * ((1 - u) * a + u * b) + v * ((1 - u) * d + u * c)).astype(np.float32)
+    corners = (start, top), (end, top), (end, bottom), (start, bottom)
+    shares = [((1 - u) * (1 - v), u * (1 - v), u * v, (1 - u) * v) for u, v in corners]
+    return (np.array(shares, float) @ quad).astype(np.float32)
 
 
 def with_plumb_sides(quad: ArrayLike) -> np.ndarray:
@@ -125,14 +125,13 @@ def rectify(image: np.ndarray, quad: ArrayLike, width: int, height: int) -> np.n
     Beyond the image lies the usual colour of the patch's rim, so that ink at the edge is not smeared.
     """
     corners = np.asarray(quad, np.float32)
-    if max(width, *np.ptp(corners, axis=0)) > _MAX_WARP and width > height:
+    xs, ys = corners.T.tolist()
+    if max(width, max(xs) - min(xs), max(ys) - min(ys)) > _MAX_WARP and width > height:
         half = width // 2
         halves = ((portion(quad, 0, half / width), half), (portion(quad, half / width, 1), width - half))
         return np.hstack([rectify(image, part, own, height) for part, own in halves])
-    limits = np.array(image.shape[1::-1])
-    low = np.clip(np.floor(corners.min(0)).astype(int) - 2, 0, limits - 1)
-    high = np.clip(np.ceil(corners.max(0)).astype(int) + 2, low + 1, limits)
-    window, corners = image[low[1] : high[1], low[0] : high[0]], corners - low
+    rows, columns = _span(ys, image.shape[0]), _span(xs, image.shape[1])
+    window, corners = image[rows, columns], corners - (columns.start, rows.start)
     length, tallness = size_of(corners)
     shrink = min(length / width, tallness / height)
     while shrink > 1.6 and min(window.shape[:2]) >= 2:
@@ -142,9 +141,15 @@ def rectify(image: np.ndarray, quad: ArrayLike, width: int, height: int) -> np.n
         upright_box(0, 0, width, height) - 0.5, corners.astype(np.float32) - 0.5
     )
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    overhangs = (corners < -1).any() or (corners > np.add(window.shape[1::-1], 1)).any()
+    overhangs = corners.min() < -1 or (corners - window.shape[1::-1]).max() > 1
     border = {"borderValue": rim_colour(window)} if overhangs else {"borderMode": cv2.BORDER_REPLICATE}
     return cv2.warpPerspective(window, patch_to_window, (width, height), flags=flags, **border)
+
+
+def _span(coordinates: list[float], limit: int) -> slice:
+    """The pixels that hold these and two more each side; at least one, within the image."""
+    start = min(max(math.floor(min(coordinates)) - 2, 0), limit - 1)
+    return slice(start, min(max(math.ceil(max(coordinates)) + 2, start + 1), limit))
 
 
 def on_canvas(image: np.ndarray, linear: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,8 +1,9 @@
 """What a detector and a reader are, and what else one may offer. Any detector works with any reader."""
 
+import copy
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, Protocol, Self, TypeGuard, runtime_checkable
+from typing import TYPE_CHECKING, Literal, Protocol, Self, TypeGuard, TypeVar, runtime_checkable
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from textspot.scene import Glyph, Word
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+_Part = TypeVar("_Part")
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,6 +136,13 @@ class Versioned(Protocol):
     @property
     def version(self) -> object:
         """A user's own part vouches by this that its code, and whatever that reads, is unchanged."""
+
+
+def with_settings(part: _Part, settings: object) -> _Part:
+    """A copy of a built-in part that shares its loaded network."""
+    clone = copy.copy(part)
+    vars(clone)["settings"] = settings
+    return clone
 
 
 def is_versioned(part: object) -> TypeGuard[Versioned]:

@@ -32,7 +32,8 @@ Record = dict[str, Any]
 
 def as_polygon(points: Iterable[Iterable[float]]) -> Polygon:
     """Round corners to a tenth of a pixel, so that a result equals its own record."""
-    return tuple((round(float(x), 1), round(float(y), 1)) for x, y in points)
+    listed = points.tolist() if isinstance(points, np.ndarray) else points
+    return tuple([(round(10 * float(x)) / 10, round(10 * float(y)) / 10) for x, y in listed])
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -49,10 +49,12 @@ def alphabet_for(request: Request) -> str:
             characters = "".join(map(chr, start["alphabet"]))
         else:
             characters = string.digits + string.punctuation if request.words else ALPHABET
-        samples = request.samples("scenes", "lines", "words", "characters")
+        samples = request.samples("scenes", "lines", "pages", "words", "characters")
         listed = " ".join(request.words)
         texts = [label.text for sample in samples for label in sample.labels if not label.ignore]
-        used = set(unicodedata.normalize("NFC", " ".join([*texts, listed.upper(), listed.lower()])))
+        used = set(
+            unicodedata.normalize("NFC", "".join(" ".join([*texts, listed.upper(), listed.lower()]).split()))
+        )
         characters += "".join(sorted(char for char in used if shapes_of(char, characters) not in characters))
     return "".join(char for char in dict.fromkeys(characters) if char not in SPECIAL_CLASSES)
 

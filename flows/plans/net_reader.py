@@ -2,17 +2,23 @@
 labelled words → cut patches ───────┴→ reader
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from textspot.datasets.habits import habits_of
-from textspot.datasets.labels import Dataset
+from textspot.datasets.labels import Dataset, Sample
 from textspot.flows.plans import net_examples
 from textspot.flows.plans.request import Request
+from textspot.models import Model
 from textspot.nets.training import patches
+from textspot.page_labels import with_boxes
+from textspot.spotter import Spotter
+from textspot.stages import Arrays
 from textspot.tasks.step import Step
 
 # Unless more are asked for, since the store keeps them, at about 6 kB each.
 _MAX_RENDERED = 1_500_000
+_SAMPLES_PER_STEP = {"words": 2000, "characters": 2000, "pages": 20}
+_NETWORKS = "net_detector", "net_reader"
 
 
 def plan(request: Request) -> Step:
@@ -28,12 +34,12 @@ def plan(request: Request) -> Step:
     rendered = net_examples.rendering(
         request, "rendered-patches", patches.render_patches, patches.DIMENSIONS, total=total, per_step=10_000
     )
-    real = list(_cut(request.datasets, alphabet, request.seed))
+    real = list(cut(request, request.datasets, alphabet))
     arguments = {
         "rendered": rendered,
         "real": [step for _, step in real],
         "sources": tuple(source for source, _ in real),
-        "held_out": [step for _, step in _cut(request.held_out, alphabet, request.seed)],
+        "held_out": [step for _, step in cut(request, request.held_out, alphabet)],
         "alphabet": alphabet,
         "start": start,
         "steps": steps,
@@ -42,15 +48,33 @@ def plan(request: Request) -> Step:
     return net_examples.fitting("net-reader", fit_reader, arguments, steps, {"alphabet": ("character",)})
 
 
-def _cut(datasets: Sequence[Dataset], alphabet: str, seed: int) -> Iterator[tuple[int, Step]]:
+def cut(request: Request, datasets: Sequence[Dataset], alphabet: str) -> Iterator[tuple[int, Step]]:
     """Steps, each with the number of its data set."""
     for source, dataset in enumerate(datasets):
-        texts = (label.text for sample in dataset.samples for label in sample.labels)
-        if dataset.kind == "pages" or not any(texts):
+        if not any(label.text for sample in dataset.samples for label in sample.labels):
             continue
-        size = 2000 if dataset.kind in ("words", "characters") else 100
-        shared = {"kind": dataset.kind, "habits": int(habits_of(dataset)), "alphabet": alphabet}
+        shared: dict[str, object] = {"habits": int(habits_of(dataset)), "alphabet": alphabet}
+        function: Callable[..., Arrays] = patches.cut_patches
+        if dataset.kind != "pages":
+            shared["kind"] = dataset.kind
+        elif request.start and request.start.files.keys() >= {*_NETWORKS}:
+            function = cut_pages
+            shared["model"] = Model("net", "net", {part: request.start.files[part] for part in _NETWORKS})
+        else:
+            continue
+        size = _SAMPLES_PER_STEP.get(dataset.kind, 100)
         for start in range(0, len(dataset.samples), size):
-            samples = list(dataset.samples[start : start + size])
-            cut = {"seed": (seed, source, start // size), "samples": samples, **shared}
-            yield source, Step("cut-patches", patches.cut_patches, cut, patches.DIMENSIONS, version=2)
+            own = {
+                "seed": (request.seed, source, start // size),
+                "samples": list(dataset.samples[start : start + size]),
+            }
+            yield source, Step("cut-patches", function, own | shared, patches.DIMENSIONS, version=2)
+
+
+def cut_pages(
+    seed: Sequence[int], samples: Sequence[Sample], model: Model, habits: int, alphabet: str
+) -> Arrays:
+    spotter = Spotter(model=model, correct=False)
+    return patches.cut_patches(
+        seed, [with_boxes(spotter, page) for page in samples], "scenes", habits, alphabet
+    )

@@ -252,6 +252,16 @@ def test_labels_of_other_things_are_refused(files):
         open_dataset(saved(files))
 
 
+def test_label_studio_finds_an_image_whose_url_has_no_suffix():
+    task = {
+        "data": {"image": "s3://bucket/scans/a"},
+        "annotations": [{"result": list(regions([("OPEN", (1, 2, 30, 9))]))}],
+    }
+    Path("set/b.png").unlink()
+    dataset = open_dataset(saved({"export.json": json.dumps([task])}))
+    assert [sample.name for sample in dataset.samples] == ["a.png"]
+
+
 def test_a_turned_box_turns_about_its_own_pivot():
     region = {"x": 50, "y": 50, "width": 10, "height": 10, "rotation": 90, "text": ["A"]}
     part = {"id": "1", "original_width": WIDTH, "original_height": HEIGHT, "value": region}

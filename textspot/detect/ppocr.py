@@ -1,6 +1,5 @@
 """PP-OCR's detector, a DB network (Liao et al. 2020): it marks a shrunken core of each line of text."""
 
-import copy
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -12,7 +11,7 @@ import numpy as np
 from textspot import geometry, stages
 from textspot.effort import Effort
 from textspot.nets.runtime import Network
-from textspot.protocols import LocatedWord
+from textspot.protocols import LocatedWord, with_settings
 from textspot.stages import Arrays
 
 _SIDE_STEP = 32
@@ -54,15 +53,12 @@ class PpOcrDetector:
         self.settings = settings or PpOcrSettings()
 
     def with_effort(self, effort: Effort) -> Self:
-        return self._with(_EFFORTS[effort])
+        return with_settings(self, _EFFORTS[effort])
 
     def high_recall(self) -> Self:
-        return self._with(replace(self.settings, area=max(self.settings.area, 1_000_000), strictness=0.7))
-
-    def _with(self, settings: PpOcrSettings) -> Self:
-        clone = copy.copy(self)
-        clone.settings = settings
-        return clone
+        return with_settings(
+            self, replace(self.settings, area=max(self.settings.area, 1_000_000), strictness=0.7)
+        )
 
     def detect(self, image: np.ndarray) -> list[LocatedWord]:
         settings, pixels = self.settings, image.shape[0] * image.shape[1]

@@ -2,12 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from importlib.resources import files
 from itertools import groupby
 from pathlib import Path
 from typing import Any
-
-import jinja2
 
 from textspot import __version__
 from textspot.base import ImageReader
@@ -17,7 +14,7 @@ from textspot.evaluation import report_figures
 from textspot.evaluation.analysis import Analysis, Example
 from textspot.evaluation.comparison import Comparison, Ranked
 from textspot.evaluation.report_gallery import COLOURS, error_crop
-from textspot.io.atomic import replacing
+from textspot.io import html
 from textspot.metrics.protocols import PROTOCOLS
 from textspot.protocols import SupportsFigures
 
@@ -37,9 +34,9 @@ def write_report(
 ) -> Path:
     """`galleries` holds each system's worst images, with what `exhibit` gave for each."""
     sweeps = dict.fromkeys(condition.sweep for condition in comparison.conditions if condition != CLEAN)
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
-    template = environment.from_string(files(__package__).joinpath("report.html").read_text("utf-8"))
-    page = template.render(
+    return html.write_report(
+        __package__,
+        folder / PAGE,
         version=__version__,
         comparison=comparison,
         clean=CLEAN,
@@ -54,9 +51,6 @@ def write_report(
         failures=list(failures.items())[:_MOST_FAILURES],
         failure_count=len(failures),
     )
-    with replacing(folder / PAGE) as stream:
-        stream.write(page.encode(errors="replace"))
-    return folder / PAGE
 
 
 def _crops(analysis: Analysis) -> Callable[[Example], str | None]:

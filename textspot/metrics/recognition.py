@@ -52,7 +52,7 @@ def bag_of_words(truth: GroundTruth, found: Prediction) -> MatchCounts:
 
 def word_accuracy(truth: GroundTruth, found: Prediction) -> MatchCounts:
     """Letters and digits alone, in either case, as the literature on cropped words compares them."""
-    return _accuracy(truth, found, lambda text: re.sub(r"[\W_]", "", text).casefold() or text)
+    return _accuracy(truth, found, lambda text: letters(text) or text)
 
 
 def exact_word_accuracy(truth: GroundTruth, found: Prediction) -> MatchCounts:
@@ -152,6 +152,11 @@ def _dictionary_word(text: str) -> str:
     """The label as a dictionary would hold it, or "" if none would."""
     word = re.sub(r"'[sS]$", "", text).strip("-").translate(dict.fromkeys(map(ord, MARKS), " ")).strip()
     return word if len(word) >= 3 and all(char.isalpha() or char == "-" for char in word) else ""
+
+
+def letters(text: str) -> str:
+    """Its letters and digits alone, in one case."""
+    return re.sub(r"[\W_]", "", text).casefold()
 
 
 def core(text: str) -> str:

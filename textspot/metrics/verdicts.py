@@ -1,6 +1,5 @@
 """What became of each label, and of each result that has none: right, or wrong by one of five causes."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
@@ -12,7 +11,7 @@ from textspot.datasets.habits import as_plain
 from textspot.geometry import Polygon
 from textspot.metrics.annotations import GroundTruth, Prediction, Text
 from textspot.metrics.overlap import Overlaps
-from textspot.metrics.recognition import core, transcripts
+from textspot.metrics.recognition import core, letters, transcripts
 
 Cause = Literal["right", "missed", "false", "misread", "split", "joined"]
 
@@ -58,13 +57,9 @@ def _cause(expected: str, read: str) -> Cause:
     wanted, given = ([core(word) for word in as_plain(text).split()] for text in (expected, read))
     if wanted == given or not given:
         return "right" if given else "missed"
-    if len(wanted) != len(given) and _letters(expected) == _letters(read):
+    if len(wanted) != len(given) and letters(expected) == letters(read):
         return "split" if len(given) > len(wanted) else "joined"
     return "misread"
-
-
-def _letters(text: str) -> str:
-    return re.sub(r"[\W_]", "", text).casefold()
 
 
 def _groups(links: np.ndarray) -> Iterator[tuple[list[int], list[int]]]:

@@ -5,18 +5,15 @@ import io
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from functools import lru_cache
-from importlib import resources
 from itertools import islice
 from pathlib import Path
 
-import jinja2
 import numpy as np
 from PIL import Image, ImageDraw
 
 from textspot import pixels
 from textspot.errors import TextspotError
-from textspot.io import files
-from textspot.io.atomic import replacing
+from textspot.io import files, html
 from textspot.io.inputs import image_source
 from textspot.io.outputs import make_folder
 from textspot.search.hits import Hit
@@ -46,14 +43,8 @@ def write_report(hits: Iterable[Hit], folder: files.Location, phrase: str = "") 
     path, hits = make_folder(folder) / "index.html", iter(hits)
     picture = lru_cache(maxsize=2)(_picture)
     shown = [_exhibit(hit, picture) for hit in islice(hits, MOST_SHOWN)]
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
-    template = environment.from_string(
-        resources.files(__package__).joinpath("report.html").read_text("utf-8")
-    )
-    with replacing(path) as stream:
-        page = template.render(phrase=phrase, shown=shown, total=len(shown) + sum(1 for _ in hits))
-        stream.write(page.encode(errors="replace"))
-    return path
+    total = len(shown) + sum(1 for _ in hits)
+    return html.write_report(__package__, path, phrase=phrase, shown=shown, total=total)
 
 
 def place_of(hit: Hit) -> str:

@@ -13,6 +13,8 @@ from textspot.datasets.labels import Label
 from textspot.io.files import File
 
 NAME, MARK = "Label Studio", b'"from_name"'
+# What its templates call the image, whose URL need not end in a suffix.
+_IMAGE_KEYS = "image", "ocr"
 _UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")
 
 
@@ -55,9 +57,9 @@ def _classes(annotation: Any) -> Iterator[str]:
 
 def _image_path(tree: Tree, file: File, data: Any) -> str:
     """The image is looked for among the files, and never fetched from the server."""
-    for url in (urlsplit(value) for value in data.values() if isinstance(value, str)):
+    for key, url in ((key, urlsplit(value)) for key, value in data.items() if isinstance(value, str)):
         path = parse_qs(url.query).get("d", [unquote(url.path)])[0].lstrip("/")
-        if is_image(path):
+        if is_image(path) or key in _IMAGE_KEYS:
             folder, name = posixpath.split(path)
             return (
                 path if tree.find_image(file, path) else posixpath.join(folder, _UPLOAD_PREFIX.sub("", name))

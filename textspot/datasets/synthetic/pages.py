@@ -17,7 +17,7 @@ from textspot.datasets.synthetic.sampling import integer, log_uniform, pick
 from textspot.datasets.synthetic.typeset import Lettering, Setting, set_line
 from textspot.scene import as_polygon
 
-_FONT_KINDS: tuple[FontKind, ...] = (*["office"] * 5, *["text"] * 4, "mono", "mono", "any")
+_FONT_KINDS: tuple[FontKind, ...] = ("office",) * 5 + ("text",) * 4 + ("mono", "mono", "any")
 
 
 @dataclass

@@ -62,18 +62,19 @@ def _shape(
     axes = geometry.text_axes(along)
     places = (points - centre) @ along
     to_end = (np.exp(cells[encoding.LOG_END].clip(-3, 1)) - encoding.END_OFFSET).clip(0) * heights
+    low, high = places.min(), places.max()
     if (
         len(points) > 12
-        and np.ptp(places) > 1.2 * height
+        and high - low > 1.2 * height
         and ((middles - centre) @ axes[1]) ** 2 @ weights > (_MIN_WAVER * height) ** 2
     ):
         outline = fitted_outline(middles, heights, to_end, cells[encoding.HEADING].T, weights, along)
         if outline is not None:
             return outlines.quad_of(outline), outline
-    reach = min(max(0.4 * height, STRIDE), np.ptp(places) / 2) + 1e-6
-    first, last = places <= places.min() + reach, places >= places.max() - reach
-    start = np.average((places - to_end)[first], weights=weights[first])
-    end = np.average((places + to_end)[last], weights=weights[last])
+    reach = min(max(0.4 * height, STRIDE), (high - low) / 2) + 1e-6
+    first, last = places <= low + reach, places >= high - reach
+    start = (places - to_end) @ (first * weights) / (first @ weights)
+    end = (places + to_end) @ (last * weights) / (last @ weights)
     return geometry.upright_box(start, -height / 2, max(end, start + 1), height / 2) @ axes + centre, None
 
 

@@ -1,6 +1,5 @@
 """Detect in the whole photo at a modest size, then zoom in wherever the text seems too small."""
 
-import copy
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -17,7 +16,7 @@ from textspot.effort import Effort
 from textspot.nets import encoding
 from textspot.nets.encoding import STRIDE
 from textspot.nets.runtime import Network
-from textspot.protocols import LocatedWord
+from textspot.protocols import LocatedWord, with_settings
 from textspot.stages import Arrays
 
 _SIDE_STEP = 64
@@ -66,16 +65,13 @@ class NetDetector:
         self.settings = settings or NetSettings()
 
     def with_effort(self, effort: Effort) -> Self:
-        return self._with(_EFFORTS[effort])
+        return with_settings(self, _EFFORTS[effort])
 
     def high_recall(self) -> Self:
         """The same network, finding fainter text and more false text, for a caller that checks each find."""
-        return self._with(replace(self.settings, area=max(self.settings.area, 1_000_000), core_threshold=0.1))
-
-    def _with(self, settings: NetSettings) -> Self:
-        clone = copy.copy(self)
-        clone.settings = settings
-        return clone
+        return with_settings(
+            self, replace(self.settings, area=max(self.settings.area, 1_000_000), core_threshold=0.1)
+        )
 
     def detect(self, image: np.ndarray) -> list[LocatedWord]:
         height, width = image.shape[:2]

@@ -1,6 +1,5 @@
 """Read each line the right way up, and read again where it is doubtful."""
 
-import copy
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -10,7 +9,7 @@ import numpy as np
 
 from textspot import geometry
 from textspot.effort import Effort
-from textspot.protocols import LocatedWord
+from textspot.protocols import LocatedWord, with_settings
 from textspot.recognise.net.accents import in_one_language
 from textspot.recognise.net.ctc import Symbol, confidence
 from textspot.recognise.net.marks import with_leading_mark, with_underscores
@@ -57,17 +56,12 @@ class NetReader:
         self._scripts = Scripts(self.classes)
 
     def with_effort(self, effort: Effort) -> Self:
-        return self._with(replace(self.settings, confident_character=_CONFIDENT_CHARACTER[effort]))
+        return with_settings(self, replace(self.settings, confident_character=_CONFIDENT_CHARACTER[effort]))
 
     def high_recall(self) -> Self:
         """The same network, guessing at whatever it is shown, for a caller that checks each reading."""
         words = replace(self.settings.words, min_confidence=0)
-        return self._with(replace(self.settings, oddity=0, words=words))
-
-    def _with(self, settings: ReaderSettings) -> Self:
-        clone = copy.copy(self)
-        clone.settings = settings
-        return clone
+        return with_settings(self, replace(self.settings, oddity=0, words=words))
 
     def read(self, image: np.ndarray, words: Sequence[LocatedWord]) -> list[Word]:
         lines = list(map(in_one_language, words_of(self._symbols(image, words), self.settings.words)))
@@ -102,8 +96,8 @@ class NetReader:
         if len(line.words) == 1:
             return symbols
         by_word: list[list[Symbol]] = [[] for _ in line.words]
-        for symbol in symbols:
-            by_word[line.word_at(symbol.place)].append(symbol)
+        for symbol, owner in zip(symbols, line.words_at([each.place for each in symbols]), strict=True):
+            by_word[owner].append(symbol)
         for word, own in zip(line.words, by_word, strict=True):
             alone = TextLine((word,))
             fit = fit_of(alone, own)

@@ -120,7 +120,9 @@ def _prior_costs(votes: np.ndarray, text: str) -> np.ndarray:
 
 def _spelt(chars: Sequence[Char], letters: Letters) -> list[Char]:
     return [
-        replace(char, text=offered[0][0], score=min(offered[0][1], 1), alternatives=tuple(offered[1:]))
+        char
+        if tuple(offered) == guesses(char)
+        else replace(char, text=offered[0][0], score=min(offered[0][1], 1), alternatives=tuple(offered[1:]))
         for char, offered in zip(chars, _offers(chars, letters), strict=True)
         if offered
     ]

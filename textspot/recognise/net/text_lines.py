@@ -44,13 +44,13 @@ class TextLine:
         corners = np.array([word.polygon for word in self.words]) @ geometry.text_axes(self.along).T
         return np.hstack([corners.min(1), corners.max(1)])
 
-    @property
+    @cached_property
     def height(self) -> float:
         return float(np.ptp(self.boxes[:, 1::2]))
 
-    def word_at(self, place: float) -> int:
-        """The number of the word nearest to a place along the line."""
-        return int(np.maximum(self.boxes[:, 0] - place, place - self.boxes[:, 2]).argmin())
+    def words_at(self, places: Sequence[float]) -> list[int]:
+        """The number of the word nearest to each place along the line."""
+        return np.maximum(self.boxes[:, :1] - places, places - self.boxes[:, 2:3]).argmin(0).tolist()
 
     def turned_over(self) -> "TextLine":
         return TextLine(tuple(_turned_over(word) for word in reversed(self.words)))

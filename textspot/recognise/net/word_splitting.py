@@ -64,7 +64,7 @@ def _line_words(line: TextLine, symbols: list[Symbol], rules: WordRules, allowan
     if len(symbols) > 1 and symbols[0].text in "–—" and symbols[1].text.isdigit():
         # Whatever its length, a dash that opens an amount is its sign.
         symbols = [replace(symbols[0], text="-"), *symbols[1:]]
-    owners = [line.word_at(symbol.place) for symbol in symbols]
+    owners = line.words_at([symbol.place for symbol in symbols])
     silent = set(range(len(line.words)))
     spans = list(_spans(line, symbols, owners, rules))
     scores = [_located(line, symbols, owners, start, end) for start, end in spans]
@@ -142,6 +142,8 @@ def _own_evidence(symbols: list[Symbol], rules: WordRules) -> float:
 
 def _with_homoglyphs(symbol: Symbol) -> Symbol:
     """Doubt between 0 and O, or x and X, is no doubt that this is text."""
+    if not symbol.alternatives:
+        return symbol
     shape = symbol.text.translate(_HOMOGLYPHS).lower()
     alike = sum(
         probability
@@ -199,8 +201,11 @@ def _chars(line: TextLine, quad: np.ndarray, symbols: list[Symbol]) -> Iterator[
     left, right = quad[[0, 3]].mean(0) @ line.along, quad[[1, 2]].mean(0) @ line.along
     middles = [(before.place + after.place) / 2 for before, after in pairwise(symbols)]
     edges = [0.0, *np.clip((np.array(middles) - left) / max(right - left, 1e-6), 0, 1), 1.0]
-    for symbol, span in zip(symbols, pairwise(edges), strict=True):
-        polygon = as_polygon(geometry.portion(quad, *span))
+    tops, bottoms = (
+        quad[[0, 3], None] + np.outer(edges, [1, 1]) * (quad[[1, 2]] - quad[[0, 3]])[:, None]
+    ).tolist()
+    for number, symbol in enumerate(symbols):
+        polygon = tops[number], tops[number + 1], bottoms[number + 1], bottoms[number]
         yield Char(
             text=symbol.text, polygon=polygon, score=symbol.probability, alternatives=symbol.alternatives
         )
