@@ -13,10 +13,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
+import psutil
 import torch
-from distributed import Worker, get_client, get_worker
-from distributed.comm import Comm, CommClosedError, connect, listen
+from distributed import Client, Worker, get_client, get_worker
+from distributed.comm import Comm, CommClosedError, connect, get_address_host, listen
 from distributed.protocol import to_serialize
+from distributed.system import MEMORY_LIMIT
 from distributed.utils import sync
 from torch import Tensor
 from torch.distributed import ProcessGroup
@@ -27,6 +29,7 @@ from textspot.stages import Arrays
 _JOINING_SECONDS = 40
 # A team that keeps breaking gives way to the leader alone, who then meets the fault itself or does not.
 _ATTEMPTS = 3
+_BYTES_A_MEMBER = 2 * 2**30
 
 Work = Callable[..., Arrays]
 
@@ -100,9 +103,7 @@ def _taken_for_a_fit() -> Iterator[Worker]:
 @contextmanager
 def _recruited(worker: Worker, work: Work, most: int) -> Iterator[list[Comm]]:
     client, token = get_client(), secrets.token_hex(16)
-    # As a lambda it travels as code, and no worker has to import PyTorch to answer.
-    taken = client.run(lambda dask_worker: vars(dask_worker).get("is_fitting"), on_error="ignore")
-    others = sorted(address for address, is_taken in taken.items() if not is_taken)
+    others = _candidates(client, worker)
     arrivals: queue.SimpleQueue[Comm] = queue.SimpleQueue()
 
     async def admit(peer: Comm) -> None:
@@ -116,7 +117,6 @@ def _recruited(worker: Worker, work: Work, most: int) -> Iterator[list[Comm]]:
         return await listen(address, admit, **worker.security.get_listen_args("worker"))
 
     listener = sync(worker.loop, start)
-    # A member that dies is not run again elsewhere to any purpose: by then the listener has gone.
     members = [
         client.submit(
             _follow,
@@ -144,6 +144,19 @@ def _recruited(worker: Worker, work: Work, most: int) -> Iterator[list[Comm]]:
             worker.loop.add_callback(peer.abort)
         for member in members:
             member.release()
+
+
+def _candidates(client: Client, leader: Worker) -> list[str]:
+    """The other workers that are in no fit; of this machine's, as many as its memory holds."""
+    # A GPU takes its steps faster than weights travel.
+    if torch.cuda.is_available():
+        return []
+    # As a lambda it travels as code, and no worker has to import PyTorch to answer.
+    taken = client.run(lambda dask_worker: vars(dask_worker).get("is_fitting"), on_error="ignore")
+    free = sorted(address for address, is_taken in taken.items() if not is_taken)
+    here = [address for address in free if get_address_host(address) == get_address_host(leader.address)]
+    room = min(psutil.virtual_memory().available, MEMORY_LIMIT) // _BYTES_A_MEMBER - 1
+    return [address for address in free if address not in here[max(room, 0) :]]
 
 
 def _follow(leader: str, token: str, work: Work) -> None:

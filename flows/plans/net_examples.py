@@ -18,8 +18,10 @@ from textspot.tasks.step import Step
 
 _MAX_BACKGROUNDS = 320
 _BACKGROUNDS_PER_STEP = 40
-# A worker joins a fit only for this many steps or more. All weights pass through the team's leader.
-_STEPS_PER_WORKER, _LARGEST_TEAM = 200, 8
+# Each worker of a fit takes at least this many steps: from random weights, few large steps learn little.
+_STEPS_PER_WORKER, _STEPS_PER_WORKER_AFRESH = 200, 3000
+# All weights pass through the team's leader.
+_LARGEST_TEAM = 8
 
 
 def require_pytorch() -> None:
@@ -108,7 +110,8 @@ def fitting(
     dimensions: Mapping[str, tuple[str, ...]],
 ) -> Step:
     dimensions = {**dimensions, "graph": ("byte",), CURVE: ("check", "measure")}
-    team_size = min(max(steps // _STEPS_PER_WORKER, 1), _LARGEST_TEAM)
+    each = _STEPS_PER_WORKER_AFRESH if arguments["start"] is None else _STEPS_PER_WORKER
+    team_size = min(max(steps // each, 1), _LARGEST_TEAM)
     return Step(stage, function, arguments, dimensions, version=5, resumable=True, team_size=team_size)
 
 
