@@ -38,7 +38,7 @@ DETECTORS = {
 }
 
 READERS = {
-    "net": Part("textspot.recognise.net:NetReader", "net_reader", 9),
+    "net": Part("textspot.recognise.net:NetReader", "net_reader", 10),
     "bof": Part("textspot.recognise.bof:BofReader", "bof", 2),
     **_ppocr("textspot.recognise.ppocr:PpOcrReader", "rec"),
     "none": Part("textspot.recognise.none:NoReader", None),

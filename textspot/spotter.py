@@ -26,7 +26,7 @@ from textspot.scene import Line, Scene
 from textspot.stages import Arrays
 
 # Raise it when decoding, correction or layout give other results, so that stores read again.
-_VERSION = 4
+_VERSION = 5
 
 
 class Spotter(ImageReader):

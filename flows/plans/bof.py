@@ -98,7 +98,7 @@ def _rendered(request: Request) -> Iterator[Step]:
             "characters",
             training_characters.rendered,
             arguments | {"count": min(_SCENES_PER_BATCH, wanted - done)},
-            version=3,
+            version=4,
         )
 
 

@@ -110,7 +110,7 @@ def scene_batches(request: Request) -> Iterator[tuple[int, Step]]:
             "seed": (request.seed, number),
             "words": request.words,
         }
-        yield number % FOLDS, Step("scenes", scenes.rendered, arguments, version=3)
+        yield number % FOLDS, Step("scenes", scenes.rendered, arguments, version=4)
 
     for spaced, copies, samples in (
         (True, _VARIED_COPIES, request.samples("scenes")),

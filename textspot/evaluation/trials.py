@@ -23,7 +23,7 @@ from textspot.protocols import SupportsCandidates
 from textspot.scene import Line, Scene, Word
 
 # Raise it when a protocol or a degradation changes, so that stores score again.
-VERSION = 4
+VERSION = 5
 CROPS: tuple[Kind, ...] = ("words", "characters")
 
 
