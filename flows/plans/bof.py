@@ -69,6 +69,7 @@ def plan(request: Request) -> Step:
                 "characters",
                 training_characters.aligned,
                 {"samples": batch, "weights": first, "seed": (seed, number)},
+                version=2,
             )
             for number, batch in enumerate(words)
         ]
@@ -98,7 +99,7 @@ def _rendered(request: Request) -> Iterator[Step]:
             "characters",
             training_characters.rendered,
             arguments | {"count": min(_SCENES_PER_BATCH, wanted - done)},
-            version=4,
+            version=5,
         )
 
 
@@ -110,6 +111,7 @@ def _isolated(request: Request) -> Iterator[Step]:
             "characters",
             training_characters.isolated,
             {"samples": batch, "copies": copies, "seed": (request.seed, number)},
+            version=2,
         )
 
 

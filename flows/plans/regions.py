@@ -74,7 +74,7 @@ def plan(
             for fold, own in enumerate(regions)
         ]
         chosen[name] = _search(request, name, rows)
-    return Step("detector", classifiers.weights, chosen | extra)
+    return Step("detector", classifiers.weights, {"feature_set": proposer.feature_set.number, **chosen, **extra})
 
 
 def _search(request: Request, name: str, rows: list[list[Step]]) -> Step:
@@ -110,7 +110,7 @@ def scene_batches(request: Request) -> Iterator[tuple[int, Step]]:
             "seed": (request.seed, number),
             "words": request.words,
         }
-        yield number % FOLDS, Step("scenes", scenes.rendered, arguments, version=4)
+        yield number % FOLDS, Step("scenes", scenes.rendered, arguments, version=5)
 
     for spaced, copies, samples in (
         (True, _VARIED_COPIES, request.samples("scenes")),
@@ -123,7 +123,7 @@ def scene_batches(request: Request) -> Iterator[tuple[int, Step]]:
                 photos = {"samples": own[start : start + _BATCH], "spaced": spaced}
                 versions = [{"varied": copy > 0} for copy in range(1 if request.quick else 1 + copies)]
                 if spaced and not request.quick:
-                    versions.append({"varied": False, "shaded": True})
+                    versions += [{"varied": varied, "shaded": True} for varied in (False, False, True)]
                 for copy, version in enumerate(versions):
                     seed = request.seed, fold, start, copy
-                    yield fold, Step("scenes", scenes.photographed, photos | version | {"seed": seed})
+                    yield fold, Step("scenes", scenes.photographed, photos | version | {"seed": seed}, version=2)

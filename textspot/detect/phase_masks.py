@@ -21,7 +21,7 @@ class PhaseMasks(PhaseMaps):
     offset: float = np.pi / 6
     min_area: int = 12
 
-    def segment(self, level: int, phase: np.ndarray) -> Iterator[Layer]:
+    def segment(self, level: int, phase: np.ndarray, contrast: np.ndarray) -> Iterator[Layer]:
         offset = round(self.offset * 2 * FLAT / np.pi)
         for mask in (phase < FLAT - offset, phase > FLAT + offset):
             _, labels = cv2.connectedComponents(mask.view(np.uint8), connectivity=4)

@@ -27,7 +27,7 @@ from textspot.spotter import Spotter
 
 LOCATORS = ("text", "sift")
 # Raise it whenever results change, so that stores redo them.
-VERSION = 2
+VERSION = 3
 # A place gets a zoom pass if its likeness is this share of the best plate's score.
 MIN_ZOOM_LIKENESS = 0.1
 # A pass has a vote if its likeness is this share of the best pass's.
@@ -97,7 +97,8 @@ class PlateSpotter(ImageReader):
             if region is None:
                 return ()
             passes = zoom_in(detector, reader, rgb, region, 0.55 * geometry.size_of(region)[1])
-            return (self._plate(rgb, passes, region),)
+            # A grown region often leaks into the car, and the edges round its text do not.
+            return (self._plate(rgb, passes, region if cropped or not passes else None),)
         plates: list[Line] = []
         for place in likely_places(detector, reader, rgb):
             if plates and place.likeness < MIN_ZOOM_LIKENESS * plates[0].score:

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import cv2
 import numpy as np
 
 from textspot import geometry
+from textspot.recognise import relighting
 from textspot.scene import Glyph
 
 # A word's box is this many pixels tall in its strip, with a margin of its surroundings all round.
@@ -19,17 +21,22 @@ _WIDEST_STROKE = np.ones((21, 21), np.uint8)
 _NEIGHBOURHOOD = np.ones((1, 25), np.uint8)
 # No letter has less than this share of its word's strongest contrast.
 _FAINTEST = 0.3
-_UNEVEN = 1.5
 _LUMINANCE = np.array([0.299, 0.587, 0.114], np.float32)
+
+Relighting = Literal["lifted", "divided", "hue"]
 
 
 @dataclass(frozen=True, eq=False)
 class Strip:
-    """`grey` is float32 with dark ink, whatever the word's colours. `to_image` is a 3×3 homography."""
+    """`grey` is float32 with dark ink, whatever the word's colours. `to_image` is a 3×3 homography.
+
+    `intensity` is the logarithm of the word's grey, before any shear.
+    """
 
     grey: np.ndarray
     ink: np.ndarray
     to_image: np.ndarray
+    intensity: np.ndarray
 
     def in_image(self, points: np.ndarray) -> np.ndarray:
         return _project(points, self.to_image)
@@ -39,7 +46,12 @@ class Strip:
 
 
 def cut_strip(
-    image: np.ndarray, polygon: np.ndarray, glyphs: Sequence[Glyph] = (), *, inverted: bool = False
+    image: np.ndarray,
+    polygon: np.ndarray,
+    glyphs: Sequence[Glyph] = (),
+    *,
+    inverted: bool = False,
+    relit: Relighting | None = None,
 ) -> Strip:
     """The word in `polygon`, upright. Its `glyphs`, if there are any, settle which colour is the ink;
     `inverted` takes the other colour.
@@ -48,27 +60,19 @@ def cut_strip(
     if not cv2.isContourConvex(frame) or cv2.contourArea(frame) < 1:
         frame, width = _frame(geometry.upright_box(*np.min(polygon, 0), *np.max(polygon, 0) + 1))
     size = width + 2 * MARGIN, TEXT_HEIGHT + 2 * MARGIN
-    grey = _best_grey(geometry.rectify(image, frame, *size))
+    rgb = _colours(image, frame, size, relit)
     to_image = cv2.getPerspectiveTransform(geometry.upright_box(0, 0, *size), frame)
     to_strip = np.linalg.inv(to_image)
-    if _ink_is_light(grey, _glyph_points(glyphs, to_strip)) != inverted:
-        grey = -grey
+    intensity, points = relighting.log_intensity(rgb), _glyph_points(glyphs, to_strip)
+    if relit == "divided":
+        grey = relighting.over_background(intensity, _ink_is_light(intensity, points) != inverted, MARGIN)
+    else:
+        grey = _best_grey(rgb)
+        if _ink_is_light(np.log(grey + (4 - min(grey.min(), 0))), points) != inverted:
+            grey = -grey
     if (frame < 0).any() or (frame > image.shape[1::-1]).any():
         _blank_outside(grey, _project(geometry.upright_box(0, 0, *image.shape[1::-1]), to_strip))
-    return Strip(grey, _ink(grey), to_image)
-
-
-def unshade(strip: Strip) -> Strip | None:
-    """The strip divided by its own lighting, or None if that is even already."""
-    background = cv2.morphologyEx(
-        strip.grey, cv2.MORPH_CLOSE, _WIDEST_STROKE, borderType=cv2.BORDER_REPLICATE
-    )
-    intensity = np.abs(background) + 2
-    dim, bright = np.percentile(intensity[MARGIN:-MARGIN:4, MARGIN:-MARGIN], (5, 95))
-    if bright < _UNEVEN * dim:
-        return None
-    grey = (strip.grey - background) * (np.float32(bright) / intensity)
-    return Strip(grey, _ink(grey), strip.to_image)
+    return Strip(grey, _ink(grey), to_image, intensity)
 
 
 def deshear(strip: Strip) -> Strip:
@@ -95,7 +99,7 @@ def deshear(strip: Strip) -> Strip:
         )
         for plane in (strip.grey, strip.ink.astype(np.float32))
     )
-    return Strip(grey, ink > 0.5, strip.to_image @ source)
+    return Strip(grey, ink > 0.5, strip.to_image @ source, strip.intensity)
 
 
 def _frame(polygon: np.ndarray) -> tuple[np.ndarray, int]:
@@ -104,6 +108,15 @@ def _frame(polygon: np.ndarray) -> tuple[np.ndarray, int]:
     width = int(np.clip(round(TEXT_HEIGHT * length / max(height, 1)), 2, _MAX_WIDTH))
     sideways, upwards = MARGIN / width, MARGIN / TEXT_HEIGHT
     return geometry.portion(polygon, -sideways, 1 + sideways, -upwards, 1 + upwards), width
+
+
+def _colours(image: np.ndarray, frame: np.ndarray, size: tuple[int, int], relit: Relighting | None) -> np.ndarray:
+    if relit == "lifted":
+        # At twice the size, the seam that a shadow's edge leaves is thinner than a stroke.
+        large = geometry.rectify(image, frame, 2 * size[0], 2 * size[1])
+        return cv2.resize(relighting.with_shadow_lifted(large), size, interpolation=cv2.INTER_AREA)
+    rgb = geometry.rectify(image, frame, *size)
+    return relighting.chromaticity(rgb) if relit == "hue" else rgb
 
 
 def _project(points: np.ndarray, homography: np.ndarray) -> np.ndarray:
@@ -127,16 +140,16 @@ def _glyph_points(glyphs: Sequence[Glyph], to_strip: np.ndarray) -> np.ndarray:
     return _project(np.concatenate(points), to_strip).astype(int)
 
 
-def _ink_is_light(grey: np.ndarray, ink_points: np.ndarray) -> bool:
-    inside = grey[MARGIN:-MARGIN, MARGIN:-MARGIN]
+def _ink_is_light(intensity: np.ndarray, ink_points: np.ndarray) -> bool:
+    lightness = relighting.local_lightness(intensity)
+    inside = lightness[MARGIN:-MARGIN, MARGIN:-MARGIN].mean()
     if len(ink_points):
-        x, y = np.clip(ink_points, 0, np.array(grey.shape[::-1]) - 1).T
-        return bool(grey[y, x].mean() > inside.mean())
-    # The background runs along the word's top and bottom edges, and it usually covers more than the ink.
-    edge = grey[[MARGIN - 2, MARGIN - 1, -MARGIN, 1 - MARGIN], MARGIN:-MARGIN]
-    ends = grey[MARGIN:-MARGIN, [MARGIN - 2, MARGIN - 1, -MARGIN, 1 - MARGIN]]
-    background = np.median(np.concatenate([edge.ravel(), ends.ravel()]))
-    return bool(2 * inside.mean() > background + np.median(inside))
+        x, y = np.clip(ink_points, 0, np.array(lightness.shape[::-1]) - 1).T
+        return bool(lightness[y, x].mean() > inside)
+    # The background runs round the word's box.
+    rim = [MARGIN - 2, MARGIN - 1, -MARGIN, 1 - MARGIN]
+    edges, ends = lightness[rim, MARGIN:-MARGIN], lightness[MARGIN:-MARGIN, rim]
+    return bool(np.concatenate([edges.ravel(), ends.ravel()]).mean() < inside / 2)
 
 
 def _blank_outside(grey: np.ndarray, picture: np.ndarray) -> None:

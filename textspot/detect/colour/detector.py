@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from textspot.detect.colour.reduction import Reduction, find_palette, reduce_colours
-from textspot.detect.regions.candidates import Layer, Pyramid, log_scale
+from textspot.detect.regions.candidates import GREY_LEVELS, FeatureSet, Layer, Pyramid, log_scale
 from textspot.detect.regions.components import patches
 from textspot.detect.regions.detector import RegionDetector
 from textspot.detect.swt.polarity import text_strokes
@@ -25,6 +25,7 @@ class ColourRegions:
 
     stage: ClassVar[str] = "colour"
     version: ClassVar[int] = 2
+    feature_set: ClassVar[FeatureSet] = GREY_LEVELS
 
     reductions: tuple[Reduction, ...] = (Reduction(56, 40), Reduction(40, 64), Reduction(56, 100))
     relit: tuple[Reduction, ...] = (Reduction(24, 40), Reduction(40, 80))

@@ -22,12 +22,24 @@ _SMALLEST_LEVEL = 24
 Pyramid = list[np.ndarray]
 
 
-def on_log_scale(values: np.ndarray) -> np.ndarray:
-    """Light multiplies, so on this scale a shadow changes no contrast. The offset keeps dark noise small."""
-    return np.log1p(values / 40) * (255 / math.log1p(255 / 40))
+@dataclass(frozen=True)
+class FeatureSet:
+    """How light enters the features. A model records the `number` of the set that it learnt from.
+
+    Light multiplies, so on a logarithmic scale a shadow changes no contrast. That holds only well above
+    `dark_level`, which keeps the noise of darker pixels small. If `is_relative`, colours are measured
+    against the brightness of each region's own background.
+    """
+
+    number: int
+    dark_level: float
+    is_relative: bool
+
+    def on_log_scale(self, values: np.ndarray) -> np.ndarray:
+        return np.log1p(values / self.dark_level) * (255 / math.log1p(255 / self.dark_level))
 
 
-LOG_SCALE = on_log_scale(np.arange(256)).astype(np.float32)
+GREY_LEVELS, CONTRASTS = FeatureSet(1, 40, is_relative=False), FeatureSet(2, 4, is_relative=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +64,15 @@ class Layer:
     def region(self, index: int) -> np.ndarray:
         return self.pixels[self.start[index] : self.start[index] + self.area[index]]
 
+    def means(self, image: np.ndarray) -> np.ndarray:
+        """Each region's mean in a map of whole numbers, the size of the level."""
+        sums = np.append(0, np.cumsum(image.ravel()[self.pixels], dtype=np.int64))
+        return (sums[self.start + self.area] - sums[self.start]) / self.area
+
+    def only(self, kept: np.ndarray) -> "Layer":
+        extra_features = None if self.extra_features is None else self.extra_features[kept]
+        return replace(self, start=self.start[kept], area=self.area[kept], extra_features=extra_features)
+
     @classmethod
     def from_labels(
         cls, level: int, labels: np.ndarray, *, min_area: int = 12, edges: np.ndarray | None = None
@@ -75,6 +96,9 @@ class RegionProposer(Protocol):
 
     stage: ClassVar[str]
     version: ClassVar[int]
+
+    @property
+    def feature_set(self) -> FeatureSet: ...
 
     def maps(self, pyramid: Pyramid) -> Arrays:
         """The dear per-pixel work, which a store keeps under the name `stage`."""
@@ -106,15 +130,15 @@ def build_pyramid(working: np.ndarray) -> Pyramid:
     return pyramid
 
 
-def log_scale(image: np.ndarray) -> np.ndarray:
+def log_scale(image: np.ndarray, feature_set: FeatureSet = GREY_LEVELS) -> np.ndarray:
     """A uint8 image as float32 on a logarithmic scale, still from 0 to 255."""
-    return cv2.LUT(image, LOG_SCALE)
+    return cv2.LUT(image, feature_set.on_log_scale(np.arange(256)).astype(np.float32))
 
 
-def log_grey(image: np.ndarray) -> np.ndarray:
-    return log_scale(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
+def log_grey(image: np.ndarray, feature_set: FeatureSet = GREY_LEVELS) -> np.ndarray:
+    return log_scale(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), feature_set)
 
 
-def redness(image: np.ndarray) -> np.ndarray:
+def redness(image: np.ndarray, feature_set: FeatureSet) -> np.ndarray:
     """Red and yellow against green and blue, whatever the brightness."""
-    return cv2.transform(log_scale(image), np.array([[1.0, -0.5, -0.5]]))
+    return cv2.transform(log_scale(image, feature_set), np.array([[1.0, -0.5, -0.5]]))

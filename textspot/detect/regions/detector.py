@@ -9,6 +9,7 @@ from textspot import stages
 from textspot.detect.regions import features
 from textspot.detect.regions.boosting import Trees
 from textspot.detect.regions.candidates import (
+    GREY_LEVELS,
     Layer,
     Pyramid,
     RegionProposer,
@@ -17,6 +18,7 @@ from textspot.detect.regions.candidates import (
     working_image,
 )
 from textspot.detect.regions.grouping import CLASSIFIERS, Grouping
+from textspot.errors import UsageError
 from textspot.protocols import LocatedWord
 from textspot.scene import Glyph
 from textspot.stages import Arrays
@@ -25,16 +27,24 @@ _KEPT, _RECOVERED, _CANDIDATE = (0, 220, 60), (255, 40, 200), (255, 190, 0)
 
 
 class RegionDetector:
-    """A subclass names its `proposer`; `flows.plans.regions.plan` trains the weights for it."""
+    """A subclass names its `proposer`; `flows.plans.regions.plan` trains the weights for it.
+
+    Weights that learnt from another feature set get the one of `earlier_proposers` that has it.
+    """
 
     proposer: RegionProposer
+    earlier_proposers: tuple[RegionProposer, ...] = ()
 
     def __init__(self, weights: Arrays) -> None:
         self.classifiers = {name: Trees(weights, f"{name}_") for name in CLASSIFIERS}
         learnt = {
             name.removeprefix("finder_"): weights[name] for name in weights if name.startswith("finder_")
         }
-        self.proposer = with_weights(self.proposer, learnt)
+        proposers = {each.feature_set.number: each for each in (*self.earlier_proposers, self.proposer)}
+        number = int(weights["feature_set"][0]) if "feature_set" in weights else GREY_LEVELS.number
+        if number not in proposers:
+            raise UsageError(f"the detector learnt from feature set {number}, which is unknown; upgrade textspot")
+        self.proposer = with_weights(proposers[number], learnt)
 
     @property
     def settings(self) -> tuple[object, ...]:
@@ -44,7 +54,7 @@ class RegionDetector:
         proposer, pyramid = self.proposer, build_pyramid(working_image(image))
         maps = stages.stage(proposer.stage, (proposer, proposer.version), lambda: proposer.maps(pyramid))
         layers = list(proposer.layers(pyramid, maps))
-        regions = stages.stage("regions", self.settings, lambda: features.measure(pyramid, layers))
+        regions = stages.stage("regions", self.settings, lambda: features.measure(pyramid, layers, proposer.feature_set))
         grouping = Grouping(regions, self.classifiers)
 
         stages.picture(proposer.stage, lambda: proposer.picture(maps))
@@ -69,7 +79,7 @@ class RegionDetector:
 def candidate_boxes(proposer: RegionProposer, image: np.ndarray) -> np.ndarray:
     """The left, top, right and bottom of every region that the classifiers would be shown."""
     pyramid = build_pyramid(working_image(image))
-    regions = features.measure(pyramid, list(proposer.layers(pyramid, proposer.maps(pyramid))))
+    regions = features.measure(pyramid, list(proposer.layers(pyramid, proposer.maps(pyramid))), proposer.feature_set)
     outline = regions["outline"] * _zoom(image, pyramid)
     return np.column_stack([outline.min(1), outline.max(1)])
 

@@ -10,7 +10,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from textspot.detect.regions.candidates import Layer, Pyramid, log_grey, on_log_scale
+from textspot.detect.regions.candidates import FeatureSet, Layer, Pyramid, log_grey
 from textspot.jit import njit
 from textspot.stages import Arrays
 
@@ -48,7 +48,7 @@ _COS = np.cos(np.arange(CORNERS) * 2 * np.pi / CORNERS).astype(np.float32)
 _SIN = np.sin(np.arange(CORNERS) * 2 * np.pi / CORNERS).astype(np.float32)
 
 
-def measure(pyramid: Pyramid, layers: Sequence[Layer]) -> Arrays:
+def measure(pyramid: Pyramid, layers: Sequence[Layer], feature_set: FeatureSet) -> Arrays:
     """`features` and `outline` of each region that could be text, and its `layer` and `index`.
 
     The region properties, `props`, are under "traits", as stores name them.
@@ -57,7 +57,7 @@ def measure(pyramid: Pyramid, layers: Sequence[Layer]) -> Arrays:
     for number, layer in enumerate(layers):
         image = pyramid[layer.level]
         edges = np.zeros(image.shape[:2], np.uint8) if layer.edges is None else layer.edges
-        grey = log_grey(image) if layer.channel is None else layer.channel
+        grey = log_grey(image, feature_set) if layer.channel is None else layer.channel
         features, props, outline, index = _measure_layer(
             _padded(image).reshape(-1, 3),
             _padded(grey).ravel(),
@@ -69,7 +69,9 @@ def measure(pyramid: Pyramid, layers: Sequence[Layer]) -> Arrays:
         features[:, 0] = layer.level
         features[:, 1:3] = 0 if layer.extra_features is None else layer.extra_features[index]
         features[:, 3] = layer.channel is not None
-        props[:, : BACKGROUND.stop] = on_log_scale(props[:, : BACKGROUND.stop])
+        props[:, : BACKGROUND.stop] = feature_set.on_log_scale(props[:, : BACKGROUND.stop])
+        if feature_set.is_relative:
+            props[:, : BACKGROUND.stop] -= props[:, BACKGROUND].mean(1, keepdims=True)
         features[:, -2] = np.abs(props[:, INK] - props[:, BACKGROUND]).mean(1)
         features[:, -1] = np.ptp(props[:, INK], axis=1)
         props[:, STROKE] *= scale

@@ -9,7 +9,7 @@ import numpy as np
 
 from textspot.detect.activation import sigmoid
 from textspot.detect.regions.boosting import Trees
-from textspot.detect.regions.candidates import Layer, Pyramid, log_grey
+from textspot.detect.regions.candidates import GREY_LEVELS, FeatureSet, Layer, Pyramid, log_grey
 from textspot.detect.regions.components import patches
 from textspot.detect.regions.detector import RegionDetector
 from textspot.detect.sparse.coding import CELL, pooled_responses
@@ -28,6 +28,7 @@ class SparseRegions:
 
     stage: ClassVar[str] = "sparse"
     version: ClassVar[int] = 1
+    feature_set: ClassVar[FeatureSet] = GREY_LEVELS
 
     learnt: Arrays = field(default_factory=dict, repr=False)
     min_probability: float = 0.15

@@ -7,7 +7,7 @@ from typing import ClassVar
 import cv2
 import numpy as np
 
-from textspot.detect.regions.candidates import Layer, Pyramid, log_grey
+from textspot.detect.regions.candidates import GREY_LEVELS, FeatureSet, Layer, Pyramid, log_grey
 from textspot.detect.regions.detector import RegionDetector
 from textspot.detect.swt.letters import grow_letters
 from textspot.detect.swt.polarity import polarity_votes
@@ -26,6 +26,7 @@ class StrokeRegions:
 
     stage: ClassVar[str] = "swt"
     version: ClassVar[int] = 1
+    feature_set: ClassVar[FeatureSet] = GREY_LEVELS
 
     strokes: StrokeParameters = _SHORT_RAYS
     min_area: int = 16

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import get_args
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from textspot.recognise.bof import bag, decoding
 from textspot.recognise.bof.classifier import ALPHABET, NOT_A_CHARACTER, CharacterClassifier
 from textspot.recognise.bof.decoding import Window
 from textspot.recognise.bof.windows import Slices, cut_patches, slice_strip
-from textspot.recognise.normalising import Strip, cut_strip, deshear, unshade
+from textspot.recognise.normalising import Relighting, Strip, cut_strip, deshear
+from textspot.recognise.relighting import is_uneven
 from textspot.scene import Char, Word, as_polygon
 from textspot.stages import Arrays
 
@@ -24,7 +26,9 @@ _STEEP = 0.5  # the cosine of 60°
 # Text is taken to be upright by as much as this many characters' worth of confidence.
 _UPRIGHT_VOTES = 1.5
 # How much more confident a second attempt must be.
-_TURNING_MARGIN, _INVERTING_MARGIN, _UNSHADING_MARGIN = 0.2, 0.25, 0.05
+_TURNING_MARGIN, _INVERTING_MARGIN, _RELIGHTING_MARGIN = 0.2, 0.25, 0.03
+# A word in uneven light is relit until it reads this confidently.
+_SURE = 0.93
 _UNREADABLE = 0.45
 # The reader's vote is added to the detector's log-odds. It is bounded below, since text in another
 # script reads as badly as clutter does.
@@ -66,6 +70,12 @@ class _Attempt:
         read = sum(ink[a : b + 1].sum() * _caseless(self.judged[a, b], char) for (a, b), char in self.path)
         return float(read / ink.sum())
 
+    def beats(self, other: "_Attempt", margin: float) -> bool:
+        """An attempt that has lost half of the word may read the rest very surely."""
+        longest = max(len(self.path), len(other.path), 1)
+        own, others = (each.confidence * min(len(each.path) / longest + 0.2, 1) ** 0.5 for each in (self, other))
+        return own > others + margin
+
     def doubtful_windows(self) -> list[Window]:
         doubtful = np.zeros(len(self.slices.piece), bool)
         for (first, last), probabilities in self.judged.items():
@@ -93,19 +103,29 @@ class BofReader:
     def read(self, image: np.ndarray, words: Sequence[LocatedWord]) -> list[Word]:
         best = [_Attempt.at(word.polygon, cut_strip(image, word.polygon, word.glyphs)) for word in words]
         self._read(best, _staged)
-        doubtful = [index for index, attempt in enumerate(best) if attempt.confidence < _CONFIDENT]
+        self._relight(image, words, best)
         # Without glyphs, which colour is the ink was a guess.
-        guessed = [index for index in doubtful if not words[index].glyphs]
-        for margin, attempts in (
-            (_UNSHADING_MARGIN, self._retry(image, words, doubtful, unshaded=True)),
-            (_INVERTING_MARGIN, self._retry(image, words, guessed, inverted=True)),
-        ):
-            for index, attempt in attempts.items():
-                if attempt.confidence > best[index].confidence + margin:
-                    best[index] = attempt
+        guessed = [
+            index for index, word in enumerate(words) if not word.glyphs and best[index].confidence < _CONFIDENT
+        ]
+        for index, attempt in self._retry(image, words, guessed, inverted=True).items():
+            if attempt.confidence > best[index].confidence + _INVERTING_MARGIN:
+                best[index] = attempt
         self._turn_upright(image, words, best)
         read = (_word(word, attempt) for word, attempt in zip(words, best, strict=True))
         return [word for word in read if word]
+
+    def _relight(self, image: np.ndarray, words: Sequence[LocatedWord], best: list[_Attempt]) -> None:
+        chosen = [
+            index
+            for index, attempt in enumerate(best)
+            if attempt.confidence < _SURE and is_uneven(attempt.slices.strip.intensity)
+        ]
+        for relit in get_args(Relighting):
+            for index, attempt in self._retry(image, words, chosen, relit=relit).items():
+                if attempt.beats(best[index], _RELIGHTING_MARGIN):
+                    best[index] = attempt
+            chosen = [index for index in chosen if best[index].confidence < _SURE]
 
     def _turn_upright(self, image: np.ndarray, words: Sequence[LocatedWord], best: list[_Attempt]) -> None:
         """A word upside down often reads as something, so all the words vote on which way the text runs."""
@@ -136,15 +156,14 @@ class BofReader:
         *,
         turned: bool = False,
         inverted: bool = False,
-        unshaded: bool = False,
+        relit: Relighting | None = None,
     ) -> dict[int, _Attempt]:
         attempts = {}
         for index in chosen:
             word = words[index]
             polygon = geometry.turned_over(word.polygon) if turned else word.polygon
-            strip = cut_strip(image, polygon, word.glyphs, inverted=inverted)
-            if changed := unshade(strip) if unshaded else strip:
-                attempts[index] = _Attempt.at(polygon, changed)
+            strip = cut_strip(image, polygon, word.glyphs, inverted=inverted, relit=relit)
+            attempts[index] = _Attempt.at(polygon, strip)
         self._read(list(attempts.values()), bag.describe)
         return attempts
 

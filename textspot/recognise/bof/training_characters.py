@@ -14,6 +14,7 @@ from textspot.recognise.bof import bag, decoding
 from textspot.recognise.bof.classifier import ALPHABET, NOT_A_CHARACTER, CharacterClassifier
 from textspot.recognise.bof.windows import PATCH, SHAPE_FEATURES, Slices, cut_patches, slice_strip
 from textspot.recognise.normalising import MARGIN, TEXT_HEIGHT, cut_strip, deshear
+from textspot.scene import Char
 from textspot.stages import Arrays
 
 _STYLE = SceneStyle(smallest=13, largest=60, blocks=10, turned=0.1, clutter=2)
@@ -23,6 +24,9 @@ _MATCH, _MISMATCH = 0.7, 0.62
 # The reader tries both colours as ink, so it must know the spaces between letters for what they are.
 _INVERTED_SHARE = 0.15
 _WRONG_WINDOWS_PER_CHARACTER = 0.5
+_COMMON = "acdehilmnorstu"
+# In heights of the character.
+_MAX_CROP_MARGIN = 0.22
 # Words that the first classifier finds less likely than this, per character, are taken as misaligned.
 _MIN_ALIGNED_PROBABILITY = 0.12
 
@@ -47,11 +51,29 @@ def rendered(
             corners = slices.strip.from_image(np.array([char.polygon for char in label.chars]))
             rows.append(_matched(rng, slices, corners, [char.text for char in label.chars]))
             texts.append(label.text)
+            rows += [_alone(rng, scene.image, char) for char in label.chars if _is_also_alone(rng, char)]
             if rng.random() < _INVERTED_SHARE:
                 inverted = slice_strip(cut_strip(scene.image, np.array(label.polygon), inverted=True))
                 rows.append(_not_characters(rng, inverted))
         rows += _clutter(rng, scene.image, scene.char_map > 0)
     return _arrays(rows, texts)
+
+
+def _is_also_alone(rng: Generator, char: Char) -> bool:
+    """Rare characters more often, since a class takes only so many rows."""
+    return char.text in ALPHABET[:62] and rng.random() < (0.2 if char.text.lower() in _COMMON else 0.6)
+
+
+def _alone(rng: Generator, image: np.ndarray, char: Char) -> _Rows:
+    """A crop of one character has no line to show its size, and may hold slivers of its neighbours."""
+    quad = np.array(char.polygon)
+    size = np.maximum(geometry.size_of(quad), 1)
+    before, after = rng.uniform(0, _MAX_CROP_MARGIN, (2, 2)) * size[1] / size
+    view = geometry.portion(quad, -before[0], 1 + after[0], -before[1], 1 + after[1])
+    crop = geometry.rectify(image, view, *np.ceil(size * (1 + before + after)).astype(int).tolist())
+    slices = _slices(crop, _whole(crop))
+    corners = (geometry.upright_box(0, 0, 1, 1) + before) / (1 + before + after) * crop.shape[1::-1]
+    return _matched(rng, slices, slices.strip.from_image(corners[None]), [char.text])
 
 
 def isolated(samples: Sequence[Sample], copies: int, seed: Sequence[int]) -> Arrays:

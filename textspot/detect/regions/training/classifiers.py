@@ -34,8 +34,9 @@ def choose(fits: Sequence[Arrays]) -> Arrays:
     return {**Trees.joined([fits[best + fold] for fold in range(FOLDS)]).arrays, "losses": losses}
 
 
-def weights(learnt: Arrays | None = None, **classifiers: Arrays) -> Arrays:
-    return {f"finder_{name}": array for name, array in (learnt or {}).items()} | {
+def weights(feature_set: int, learnt: Arrays | None = None, **classifiers: Arrays) -> Arrays:
+    finder = {f"finder_{name}": array for name, array in (learnt or {}).items()}
+    return {"feature_set": np.array([feature_set]), **finder} | {
         f"{name}_{part}": array
         for name, trees in classifiers.items()
         for part, array in Trees(trees).arrays.items()

@@ -33,7 +33,7 @@ def measure_regions(
     for scene, own_maps in zip(unpacked, unpack(maps) or [{}] * len(unpacked), strict=True):
         pyramid = build_pyramid(scene["image"])
         layers = list(proposer.layers(pyramid, own_maps))
-        regions = features.measure(pyramid, layers)
+        regions = features.measure(pyramid, layers, proposer.feature_set)
         measured.append({**regions, **label_regions(scene, pyramid, layers, regions)})
     rows = {name: np.concatenate([regions[name] for regions in measured]) for name in _PER_REGION}
     return rows | {"count": np.array([len(regions["label"]) for regions in measured])}

@@ -23,6 +23,8 @@ from textspot.stages import Arrays
 
 _STYLE = SceneStyle(smallest=14, largest=170, blocks=7, turned=0.4, max_angle=70, foreign=0.15, clutter=8)
 _RENDERED_SIZE = 800, 600
+# The share of rendered scenes that are put under bad light.
+_SHADED = 0.4
 # In the map of ink: a pixel that is neither text nor background for certain.
 IGNORED = -1
 
@@ -41,7 +43,8 @@ def rendered(
         scene = render_scene(rng, assets, *_RENDERED_SIZE, _STYLE)
         word_of_char = [0] + [word + 1 for word, label in enumerate(scene.labels) for _ in label.chars]
         ink = np.array(word_of_char, np.int16)[scene.char_map]
-        scenes.append(_scene(scene.image, scene.labels, ink, spaced=True))
+        image = _shade(rng, scene.image) if rng.random() < _SHADED else scene.image
+        scenes.append(_scene(image, scene.labels, ink, spaced=True))
     return pack(scenes)
 
 
@@ -100,9 +103,12 @@ def _vary(
 
 def _shade(rng: Generator, image: np.ndarray) -> np.ndarray:
     seed, kind = int(rng.integers(2**31)), rng.random()
-    if kind < 0.6:
-        return degrade.shadows(image, (), log_uniform(rng, 0.08, 0.6), seed)[0]
     if kind < 0.8:
+        light = degrade.shadows(np.full_like(image, 255), (), log_uniform(rng, 0.06, 0.5), seed)[0]
+        # Half of the shadows have a penumbra.
+        light = cv2.GaussianBlur(light, (0, 0), log_uniform(rng, 0.5, 4)) if kind < 0.4 else light
+        return cv2.multiply(image, light, scale=1 / 255)
+    if kind < 0.9:
         return degrade.uneven_light(image, (), rng.uniform(8, 25), seed)[0]
     return degrade.contrast(image, (), log_uniform(rng, 0.08, 0.3))[0]
 
