@@ -18,7 +18,9 @@ from rapidocr import RapidOCR
 
 
 def engine(models):
-    characters = yaml.safe_load((models / "rec/inference.yml").read_text("utf-8"))["PostProcess"]["character_dict"]
+    characters = yaml.safe_load((models / "rec/inference.yml").read_text("utf-8"))["PostProcess"][
+        "character_dict"
+    ]
     with tempfile.NamedTemporaryFile("w", encoding="utf-8") as keys:
         print(*characters, sep="\n", file=keys, flush=True)
         return RapidOCR(

@@ -18,6 +18,8 @@ _CROPS_PER_BATCH, _PHOTOS_PER_BATCH, _BACKGROUNDS_PER_BATCH = 400, 60, 8
 _VOCABULARY, _COMPONENTS = 300, 124
 # Rows of each class: for the final SVM, and for the first one, the search and --quick.
 _ROWS, _FEW_ROWS = 540, 100
+# The thesis's size. A fit's time grows with its square.
+_MAX_ROWS = 1000
 # Few isolated characters are multiplied up to about this many by distortion.
 _ISOLATED, _MAX_COPIES = 20_000, 20
 
@@ -74,7 +76,9 @@ def plan(request: Request) -> Step:
             for number, batch in enumerate(words)
         ]
         characters, reduced = characters + real, reduced + [reduce(counted(batch)) for batch in real]
-    return reader(characters, reduced, SEARCH, 2 * _FEW_ROWS if request.quick else _ROWS)
+    # More scenes than usual would be wasted without more rows.
+    rows = _ROWS * max(request.scenes or 0, _SCENES) // _SCENES
+    return reader(characters, reduced, SEARCH, 2 * _FEW_ROWS if request.quick else min(rows, _MAX_ROWS))
 
 
 def _described(characters: Step) -> Step:

@@ -74,7 +74,9 @@ def plan(
             for fold, own in enumerate(regions)
         ]
         chosen[name] = _search(request, name, rows)
-    return Step("detector", classifiers.weights, {"feature_set": proposer.feature_set.number, **chosen, **extra})
+    return Step(
+        "detector", classifiers.weights, {"feature_set": proposer.feature_set.number, **chosen, **extra}
+    )
 
 
 def _search(request: Request, name: str, rows: list[list[Step]]) -> Step:
@@ -126,4 +128,7 @@ def scene_batches(request: Request) -> Iterator[tuple[int, Step]]:
                     versions += [{"varied": varied, "shaded": True} for varied in (False, False, True)]
                 for copy, version in enumerate(versions):
                     seed = request.seed, fold, start, copy
-                    yield fold, Step("scenes", scenes.photographed, photos | version | {"seed": seed}, version=2)
+                    yield (
+                        fold,
+                        Step("scenes", scenes.photographed, photos | version | {"seed": seed}, version=2),
+                    )

@@ -8,7 +8,15 @@ from typing import ClassVar
 import cv2
 import numpy as np
 
-from textspot.detect.regions.candidates import CONTRASTS, GREY_LEVELS, FeatureSet, Layer, Pyramid, log_grey, redness
+from textspot.detect.regions.candidates import (
+    CONTRASTS,
+    GREY_LEVELS,
+    FeatureSet,
+    Layer,
+    Pyramid,
+    log_grey,
+    redness,
+)
 from textspot.detect.regions.detector import RegionDetector
 from textspot.detect.regions.mser import stable_regions
 from textspot.phase.congruency import phase_congruency

@@ -110,7 +110,9 @@ def _frame(polygon: np.ndarray) -> tuple[np.ndarray, int]:
     return geometry.portion(polygon, -sideways, 1 + sideways, -upwards, 1 + upwards), width
 
 
-def _colours(image: np.ndarray, frame: np.ndarray, size: tuple[int, int], relit: Relighting | None) -> np.ndarray:
+def _colours(
+    image: np.ndarray, frame: np.ndarray, size: tuple[int, int], relit: Relighting | None
+) -> np.ndarray:
     if relit == "lifted":
         # At twice the size, the seam that a shadow's edge leaves is thinner than a stroke.
         large = geometry.rectify(image, frame, 2 * size[0], 2 * size[1])

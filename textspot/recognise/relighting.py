@@ -43,13 +43,17 @@ def over_background(intensity: np.ndarray, is_light: bool, margin: int) -> np.nd
 
 
 def with_shadow_lifted(rgb: np.ndarray) -> np.ndarray:
-    """Brighten the dark side of the strongest edge to match. It suits shadows that are deeper than the ink."""
+    """Brighten the dark side of the strongest edge to match. It suits shadows deeper than the ink."""
     intensity = log_intensity(rgb)
     steps, brightest = cv2.morphologyEx(intensity, cv2.MORPH_GRADIENT, _EDGE), cv2.dilate(intensity, None)
     strongest, shadow = _LEAST_STEP, None
-    for level in np.linspace(*np.percentile(intensity[::2, ::2], (1, 99)), 14)[1:-1]:
+    low, high = np.percentile(intensity[::2, ::2], (1, 99))
+    for level in np.linspace(low, high, 14)[1:-1]:
         border = steps[(intensity <= level) & (brightest > level)]
-        if len(border) >= 20 and (step := np.partition(border, len(border) // 4)[len(border) // 4]) > strongest:
+        if (
+            len(border) >= 20
+            and (step := np.partition(border, len(border) // 4)[len(border) // 4]) > strongest
+        ):
             strongest, shadow = step, intensity <= level
     if shadow is None:
         return rgb

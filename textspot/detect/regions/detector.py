@@ -43,7 +43,9 @@ class RegionDetector:
         proposers = {each.feature_set.number: each for each in (*self.earlier_proposers, self.proposer)}
         number = int(weights["feature_set"][0]) if "feature_set" in weights else GREY_LEVELS.number
         if number not in proposers:
-            raise UsageError(f"the detector learnt from feature set {number}, which is unknown; upgrade textspot")
+            raise UsageError(
+                f"the detector learnt from feature set {number}, which is unknown; upgrade textspot"
+            )
         self.proposer = with_weights(proposers[number], learnt)
 
     @property
@@ -54,7 +56,9 @@ class RegionDetector:
         proposer, pyramid = self.proposer, build_pyramid(working_image(image))
         maps = stages.stage(proposer.stage, (proposer, proposer.version), lambda: proposer.maps(pyramid))
         layers = list(proposer.layers(pyramid, maps))
-        regions = stages.stage("regions", self.settings, lambda: features.measure(pyramid, layers, proposer.feature_set))
+        regions = stages.stage(
+            "regions", self.settings, lambda: features.measure(pyramid, layers, proposer.feature_set)
+        )
         grouping = Grouping(regions, self.classifiers)
 
         stages.picture(proposer.stage, lambda: proposer.picture(maps))
@@ -79,7 +83,9 @@ class RegionDetector:
 def candidate_boxes(proposer: RegionProposer, image: np.ndarray) -> np.ndarray:
     """The left, top, right and bottom of every region that the classifiers would be shown."""
     pyramid = build_pyramid(working_image(image))
-    regions = features.measure(pyramid, list(proposer.layers(pyramid, proposer.maps(pyramid))), proposer.feature_set)
+    regions = features.measure(
+        pyramid, list(proposer.layers(pyramid, proposer.maps(pyramid))), proposer.feature_set
+    )
     outline = regions["outline"] * _zoom(image, pyramid)
     return np.column_stack([outline.min(1), outline.max(1)])
 

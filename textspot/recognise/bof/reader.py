@@ -73,7 +73,9 @@ class _Attempt:
     def beats(self, other: "_Attempt", margin: float) -> bool:
         """An attempt that has lost half of the word may read the rest very surely."""
         longest = max(len(self.path), len(other.path), 1)
-        own, others = (each.confidence * min(len(each.path) / longest + 0.2, 1) ** 0.5 for each in (self, other))
+        own, others = (
+            each.confidence * min(len(each.path) / longest + 0.2, 1) ** 0.5 for each in (self, other)
+        )
         return own > others + margin
 
     def doubtful_windows(self) -> list[Window]:
@@ -106,7 +108,9 @@ class BofReader:
         self._relight(image, words, best)
         # Without glyphs, which colour is the ink was a guess.
         guessed = [
-            index for index, word in enumerate(words) if not word.glyphs and best[index].confidence < _CONFIDENT
+            index
+            for index, word in enumerate(words)
+            if not word.glyphs and best[index].confidence < _CONFIDENT
         ]
         for index, attempt in self._retry(image, words, guessed, inverted=True).items():
             if attempt.confidence > best[index].confidence + _INVERTING_MARGIN:
