@@ -43,6 +43,7 @@ SECTIONS = {
     "fit-scaling": "fit_scaling {scratch}",
     "candidates": "candidates {data}/icdar2003",
     "segmentation": "segmentation",
+    "scikit-image": "scikit_image {data}",
     "colour-voting": "colour_voting {data}",
     "phase-extras": "phase_extras {data}",
 }

@@ -31,6 +31,14 @@ def test_ink_is_told_from_its_background(ink, background, face, angle):
     assert (found & truth).sum() / (found | truth).sum() > 0.88
 
 
+def test_coarse_glyphs_give_an_exact_mask_with_the_dot_that_they_lack():
+    rgb = np.full((200, 300, 3), 220, np.uint8)
+    rgb[71:121, 51:58] = rgb[71:121, 81:88] = rgb[57:64, 81:88] = 30
+    glyphs = tuple(Glyph(left, 72, np.ones((12, 2), bool), 4.0) for left in (52, 80))
+    mask = ink_mask(rgb, scene_of(geometry.upright_box(50, 56, 90, 122), glyphs=glyphs))
+    assert np.array_equal(mask > 0, rgb[..., 0] == 30)
+
+
 def test_a_detectors_glyphs_are_scaled_and_clipped():
     glyphs = (Glyph(10, 20, np.ones((5, 4), bool), 2.0), Glyph(-2, 197, np.ones((5, 4), bool)))
     mask = ink_mask(

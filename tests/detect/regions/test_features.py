@@ -2,13 +2,13 @@ import cv2
 import numpy as np
 import pytest
 
-from textspot.detect.regions.candidates import Layer
+from textspot.detect.regions.candidates import GREY_LEVELS, CONTRASTS, Layer
 from textspot.detect.regions.features import AREA, FEATURES, STROKE, measure
 
 
 def measured(mask):
     image = np.repeat(np.where(mask, 30, 220).astype(np.uint8)[..., None], 3, axis=2)
-    regions = measure([image], [Layer.from_labels(0, mask.astype(int))])
+    regions = measure([image], [Layer.from_labels(0, mask.astype(int))], GREY_LEVELS)
     return dict(zip(FEATURES, regions["features"][0].tolist(), strict=True)), regions
 
 

@@ -1,6 +1,8 @@
 """What is measured on each candidate region (Diaz-Escobar 2019, §5.4.3 and Table 8).
 
 No feature depends on which way the region is turned, and all take time in proportion to its area.
+scikit-image's `regionprops` takes 80 times as long for five of them, and its `skeletonize` alone twice as
+long as all of them (`benchmarks.scikit_image`).
 """
 
 import math
