@@ -43,7 +43,10 @@ def jobs(image):
     proposer, pyramid = PhaseDetector.proposer, build_pyramid(working_image(image))
     maps = proposer.maps(pyramid)
     layers, phase = list(proposer.layers(pyramid, maps)), maps["phase_0"]
-    masks, sides = list(region_masks(pyramid, layers)), np.digitize(phase, (FLAT - 40, FLAT + 40)).astype(np.uint8)
+    masks, sides = (
+        list(region_masks(pyramid, layers)),
+        np.digitize(phase, (FLAT - 40, FLAT + 40)).astype(np.uint8),
+    )
     steps = phase // proposer.step
     return {
         "MSER of one map, against `max_tree` both ways": (

@@ -78,6 +78,37 @@ def test_light_that_falls_twentyfold_along_a_line_changes_nothing(spotter):
     assert spotter.read(image.astype(np.uint8)).text == "PLATFORM SEVEN"
 
 
+@pytest.mark.parametrize("edge", [170, 255, 340, 465])
+@pytest.mark.parametrize("colours", [((40, 40, 40), (230, 230, 230)), ((250, 240, 200), (60, 80, 150))])
+def test_a_hard_shadow_through_a_word_changes_nothing(spotter, colours, edge):
+    y, x = np.mgrid[:560, :640]
+    light = np.where(x + 0.4 * (y - 280) > edge, 0.15, 1)[..., None]
+    image = painted(cover("HARBOUR", 70, "DejaVuSans-Bold.ttf"), *colours) * light
+    assert spotter.read(image.astype(np.uint8)).text == "HARBOUR"
+
+
+def test_a_word_that_a_shadow_split_in_two_is_read_whole(spotter):
+    ink = cover("HARBOUR", 70, "DejaVuSans-Bold.ttf")
+    (word,) = spotter.detector.detect(painted(ink))
+    left, top, right, bottom = *word.polygon.min(0), *word.polygon.max(0)
+    gap = word.glyphs[3].left, word.glyphs[4].left
+    halves = [
+        LocatedWord(geometry.upright_box(left, top, gap[0], bottom), 0.9, word.glyphs[:3]),
+        LocatedWord(geometry.upright_box(gap[1], top, right, bottom), 0.9, word.glyphs[4:]),
+    ]
+    image = painted(ink) * np.where(np.arange(640) > np.mean(gap), 0.15, 1)[:, None]
+    assert [each.text for each in spotter.reader.read(image.astype(np.uint8), halves)] == ["HARBOUR"]
+
+
+def test_weights_get_the_features_that_they_learnt_from():
+    weights = dict(Model().weights("phase"))
+    assert PhaseDetector(weights).proposer.feature_set == CONTRASTS
+    with pytest.raises(UsageError, match="feature set 9"):
+        PhaseDetector(weights | {"feature_set": np.array([9])})
+    del weights["feature_set"]
+    assert PhaseDetector(weights).proposer == PhaseRegions()
+
+
 def test_text_with_no_contrast_in_grey_is_read(spotter):
     image = painted(cover("DANGER", 90, "DejaVuSans-Bold.ttf"), (220, 70, 70), (70, 146, 70))
     assert np.ptp(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)) <= 2

@@ -64,7 +64,8 @@ class PhaseMaps(ABC):
         return maps
 
     def _phase(self, signal: Monogenic) -> np.ndarray:
-        phase = np.arctan2(np.sqrt(signal.odd_x**2 + signal.odd_y**2 + self.floor**2), signal.even)
+        # Without AVX-512, NumPy's arctan2 takes several times as long as OpenCV's.
+        phase = cv2.phase(signal.even, np.sqrt(signal.odd_x**2 + signal.odd_y**2 + self.floor**2))
         return cv2.convertScaleAbs(phase, alpha=2 * FLAT / np.pi)
 
     def picture(self, maps: Arrays) -> np.ndarray:
@@ -117,5 +118,5 @@ class PhaseRegions(PhaseMaps):
 
 
 class PhaseDetector(RegionDetector):
-    proposer = PhaseRegions(feature_set=CONTRASTS, floor=1.4, min_salience=110)
+    proposer = PhaseRegions(feature_set=CONTRASTS, floor=1.4, min_salience=70)
     earlier_proposers = (PhaseRegions(),)

@@ -3,13 +3,17 @@
 import cv2
 import numpy as np
 
+from textspot import geometry
+
 _SURROUND = np.ones((15, 15), np.uint8)
 # Wider than most strokes of a word that is 32 pixels tall, and narrower than most shadows.
 _STROKE = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (15, 15))
 _WIDEST_STROKE = np.ones((21, 21), np.uint8)
 _EDGE = np.ones((5, 5), np.uint8)
-# As natural logarithms: the least range of light that counts as uneven, and as a shadow's edge.
-_UNEVEN = _LEAST_STEP = 0.4
+# As natural logarithms: the least range of light that is uneven along a word, and a shadow at its end.
+_UNEVEN, _STEP_AT_END = 0.7, 0.8
+# The least step that is a shadow's edge.
+_LEAST_STEP = 0.4
 
 
 def log_intensity(rgb: np.ndarray) -> np.ndarray:
@@ -27,9 +31,24 @@ def local_lightness(intensity: np.ndarray) -> np.ndarray:
 
 
 def is_uneven(intensity: np.ndarray) -> bool:
-    """Whether the light changes over a word. Closing and opening each leave its ink or its background."""
+    """Whether the light changes over a word."""
+    return max(_ranges(intensity)) > _UNEVEN
+
+
+def has_shadow_at_an_end(image: np.ndarray, word: np.ndarray) -> bool:
+    """The ink's level changes at every word's end, so here the background's must too."""
+    length, height = geometry.size_of(word)
+    reach = height / max(length, 1)
+    ends = (geometry.portion(word, end - reach, end + reach, -0.1, 1.1) for end in (0, 1))
+    return any(
+        min(_ranges(log_intensity(geometry.rectify(image, end, 64, 38)))) > _STEP_AT_END for end in ends
+    )
+
+
+def _ranges(intensity: np.ndarray) -> list[float]:
+    """Closing and opening each leave the level of the ink or of the background. How much do they vary?"""
     levels = (cv2.morphologyEx(intensity, way, _WIDEST_STROKE) for way in (cv2.MORPH_CLOSE, cv2.MORPH_OPEN))
-    return max(np.ptp(np.percentile(level[::2, ::2], (2, 98))) for level in levels) > _UNEVEN
+    return [np.ptp(np.percentile(level[::2, ::2], (2, 98))) for level in levels]
 
 
 def over_background(intensity: np.ndarray, is_light: bool, margin: int) -> np.ndarray:

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from textspot.detect.regions.candidates import GREY_LEVELS, CONTRASTS, Layer
+from textspot.detect.regions.candidates import GREY_LEVELS, Layer
 from textspot.detect.regions.features import AREA, FEATURES, STROKE, measure
 
 

@@ -25,7 +25,10 @@ def test_with_no_limits_the_regions_are_the_nodes_of_the_max_tree(seed):
         below[parent[pixel]] |= below[pixel]
     nodes = [pixel for pixel in below if level[parent[pixel]] < level[pixel] or parent[pixel] == pixel]
     expected = {frozenset(below[node]) for node in nodes if level[node] and len(below[node]) > 1}
-    assert as_sets(*stable_regions(depth, min_area=2, max_area=999, max_variation=999, min_diversity=0)) == expected
+    assert (
+        as_sets(*stable_regions(depth, min_area=2, max_area=999, max_variation=999, min_diversity=0))
+        == expected
+    )
 
 
 @given(seeds)
