@@ -12,8 +12,12 @@ from PIL import Image, ImageDraw, ImageFont
 
 from textspot import LocatedWord, Spotter, geometry, metrics, pixels, stages
 from textspot.datasets import open_dataset
+from textspot.detect.phase import PhaseDetector, PhaseRegions
+from textspot.detect.regions.candidates import CONTRASTS
 from textspot.detect.regions.pairs import recover
+from textspot.errors import UsageError
 from textspot.export.masks import ink_mask
+from textspot.models import Model
 
 FONTS = Path(matplotlib.get_data_path(), "fonts", "ttf")
 
@@ -101,7 +105,7 @@ def test_a_word_that_a_shadow_split_in_two_is_read_whole(spotter):
 
 
 def test_weights_get_the_features_that_they_learnt_from():
-    weights = dict(Model().weights("phase"))
+    weights = dict(Model.load().weights("phase"))
     assert PhaseDetector(weights).proposer.feature_set == CONTRASTS
     with pytest.raises(UsageError, match="feature set 9"):
         PhaseDetector(weights | {"feature_set": np.array([9])})
