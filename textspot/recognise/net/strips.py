@@ -21,8 +21,10 @@ _MAX_ENLARGEMENT = 6
 
 # Other views of doubtful text: its top and bottom in heights of the line, and whether as a negative.
 _TEST_TIME_AUGMENTATIONS = ((-0.1, 1.02, True), (-0.02, 1.1, False), (0.05, 0.95, True))
-# Columns each side of a doubtful character that those views vote on, and as many again that they see.
-_CONTEXT = 12
+# Columns each side of a doubtful character that those views vote on, and that they see.
+_VOTED, _SEEN = 6, 14
+# A line less certain than this is clutter or upside down, and other views do not save it.
+_HOPELESS = 0.5
 
 
 class Reading(NamedTuple):
@@ -79,17 +81,20 @@ class StripReader:
         """Test-time augmentation: the mean of several views, whose columns lie alike, errs less than one."""
         _, quad, places, probabilities, symbols = reading
         doubtful = [each.place for each in symbols if each.probability * each.completeness < confident]
-        if not doubtful:
+        if not doubtful or confidence(symbols) < _HOPELESS:
             return symbols
-        first, last = np.searchsorted(places, [doubtful[0], doubtful[-1]]).tolist()
-        start, end = max(first - 2 * _CONTEXT, 0), last + 2 * _CONTEXT
-        views = [probabilities[start:end]]
+        is_doubtful = np.zeros((len(places), 1), np.uint8)
+        is_doubtful[np.searchsorted(places, doubtful).clip(max=len(places) - 1)] = 1
+        voted, seen = (
+            cv2.dilate(is_doubtful, np.ones((2 * reach + 1, 1), np.uint8)).ravel() > 0
+            for reach in (_VOTED, _SEEN)
+        )
+        views, mean = [probabilities[voted]], probabilities.copy()
         for top, bottom, is_negative in _TEST_TIME_AUGMENTATIONS:
             strip = geometry.portion(quad, 0, 1, top, bottom)
-            patch = encoding.word_patch(image, strip, STRIDE * len(places))[:, STRIDE * start : STRIDE * end]
-            views.append(self._probabilities(255 - patch if is_negative else patch))
-        voted, mean = slice(max(first - _CONTEXT, 0), last + _CONTEXT), probabilities.copy()
-        mean[voted] = np.mean(views, 0)[voted.start - start : voted.stop - start]
+            patch = encoding.word_patch(image, strip, STRIDE * len(places)).compress(seen.repeat(STRIDE), 1)
+            views.append(self._probabilities(255 - patch if is_negative else patch)[voted[seen]])
+        mean[voted] = np.mean(views, 0)
         return decode(mean, self.classes, places)
 
     def _probabilities(self, patch: np.ndarray) -> np.ndarray:
