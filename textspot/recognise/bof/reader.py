@@ -25,7 +25,7 @@ _STEEP = 0.5  # the cosine of 60°
 # Text is taken to be upright by as much as this many characters' worth of confidence.
 _UPRIGHT_VOTES = 1.5
 # How much more confident a second attempt must be.
-_TURNING_MARGIN, _INVERTING_MARGIN, _RELIGHTING_MARGIN = 0.2, 0.25, 0.03
+_TURNING_MARGIN, _INVERTING_MARGIN, _RELIGHTING_MARGIN = 0.2, 0.25, 0.08
 # A word in uneven light is relit until it reads this confidently.
 _SURE = 0.93
 _UNREADABLE = 0.45
