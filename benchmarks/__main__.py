@@ -16,6 +16,7 @@ from pathlib import Path
 # Each is a module of this folder, and its arguments.
 SECTIONS = {
     "interfaces": "interfaces {data}",
+    "fastest-peer": "fastest_peer {data}/icdar2013/test",
     "cold": "cold {data}",
     "large": "large_inputs --many",
     "congruency": "congruency {data}/icdar2013/test/img_1.jpg",

@@ -26,7 +26,7 @@ _MEASURE = """
 import contextlib, ctypes, os, resource, subprocess, sys, time
 ctypes.CDLL(None).prctl(36, 1)
 started = time.perf_counter()
-code = subprocess.call([sys.executable, *sys.argv[2:]])
+code = subprocess.call(sys.argv[2:])
 seconds = time.perf_counter() - started
 with contextlib.suppress(ChildProcessError):
     while os.wait():
@@ -42,6 +42,10 @@ def textspot(*arguments, **environment):
 
 
 def python(*arguments, **environment):
+    return run(sys.executable, *arguments, **environment)
+
+
+def run(*arguments, **environment):
     with tempfile.NamedTemporaryFile("r") as report:
         command = [sys.executable, "-c", _MEASURE, report.name, *map(str, arguments)]
         done = subprocess.run(command, capture_output=True, encoding="utf-8", env=os.environ | environment)
