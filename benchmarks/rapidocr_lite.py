@@ -17,28 +17,26 @@ import yaml
 from rapidocr import RapidOCR
 
 
-def engine(models):
-    characters = yaml.safe_load((models / "rec/inference.yml").read_text("utf-8"))["PostProcess"][
-        "character_dict"
-    ]
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as keys:
-        print(*characters, sep="\n", file=keys, flush=True)
-        return RapidOCR(
-            params={
-                "Global.log_level": "error",
-                "Global.use_cls": False,
-                "Det.model_path": str(models / "det/det.onnx"),
-                "Det.limit_type": "max",
-                "Det.limit_side_len": 960,
-                "Rec.model_path": str(models / "rec/rec.onnx"),
-                "Rec.rec_keys_path": keys.name,
-                "Rec.fast_mode": True,
-            }
-        )
+def engine(models, keys):
+    """`keys` is a file for the alphabet, which is opened only at the first photo."""
+    settings = yaml.safe_load((models / "rec/inference.yml").read_text("utf-8"))
+    print(*settings["PostProcess"]["character_dict"], sep="\n", file=keys, flush=True)
+    return RapidOCR(
+        params={
+            "Global.log_level": "error",
+            "Global.use_cls": False,
+            "Det.model_path": str(models / "det/det.onnx"),
+            "Det.limit_type": "max",
+            "Det.limit_side_len": 960,
+            "Rec.model_path": str(models / "rec/rec.onnx"),
+            "Rec.rec_keys_path": keys.name,
+            "Rec.fast_mode": True,
+        }
+    )
 
 
-def main(models, *paths):
-    read, by_word = engine(Path(models)), paths[0] == "--words"
+def main(keys, models, *paths):
+    read, by_word = engine(Path(models), keys), paths[0] == "--words"
     for path in paths[by_word:]:
         result = read(path, return_word_box=by_word)
         if not result.txts:
@@ -51,4 +49,5 @@ def main(models, *paths):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
+        main(file, *sys.argv[1:])
