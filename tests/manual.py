@@ -130,6 +130,9 @@ def shortened(line):
 def run_page(page, monkeypatch, *, trains=False):
     """Run a page in the working folder. With `trains`, its long commands are run too, shortened."""
     make_inputs()
+    # That the commands work is the point here, and not what they learn.
+    for module, count in (("plans.regions", 4), ("plans.bof", 8), ("training.validation", 2)):
+        monkeypatch.setattr(f"textspot.flows.{module}._QUICK_SCENES", count)
     if trains:
         make_training_data()
     parser = typer.main.get_command(cli._application(cli.COMMANDS))

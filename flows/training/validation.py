@@ -31,6 +31,8 @@ _PROTOCOLS: dict[Kind, tuple[str, ...]] = {
 }
 _HELD_OUT_SHARE = 0.1
 _MOST_HELD_OUT = {"scenes": 100, "lines": 100, "pages": 100, "words": 1000, "characters": 1000}
+# Rendered scenes stand in where nothing is held out.
+_SCENES, _QUICK_SCENES = 64, 16
 _SCENES_PER_TASK = 8
 _CROPS_PER_TASK = 250
 
@@ -68,7 +70,7 @@ class Validation:
             if dataset.samples and dataset.kind in _PROTOCOLS:
                 samples[dataset.kind] += dataset.samples
         enough = any(kind not in CROPS or not detects for kind in samples)
-        return cls(dict(samples), assets, 0 if enough else 16 if quick else 64)
+        return cls(dict(samples), assets, 0 if enough else _QUICK_SCENES if quick else _SCENES)
 
     def score(
         self, run: RunContext, models: Sequence[Model], wait_for: Sequence[Upstream]

@@ -66,7 +66,8 @@ def test_prefect_deploys_the_flows_with_options_that_they_take(reporting_to, pre
     shutil.copy(INFRA / "prefect.yaml", tmp_path)
     prefect_api("/work_pools/", name="textspot", type="process")
     run(sys.executable, "-m", "prefect", "--no-prompt", "deploy", "--all", env=reporting_to, cwd=tmp_path)
-    deployments = prefect_api("/deployments/filter")
+    # Other tests deploy to the same server.
+    deployments = prefect_api("/deployments/filter", work_pools={"name": {"any_": ["textspot"]}})
     assert len(deployments) == 3
     for deployment in deployments:
         assert deployment["pull_steps"] == [] and deployment["schedules"]

@@ -31,7 +31,7 @@ def test_a_schedule_fires_twice_and_the_second_run_reuses_the_first(signs, tmp_p
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("read x --interval 5", "serve runs batch, train, evaluate"),
+        ("read x --interval 5", "serve runs batch, label, train, evaluate"),
         ("batch x --interval 5", "--out"),
         ("batch x --out o --other --interval 5", "--other"),
         ("batch x --out o", "either --cron or --interval"),

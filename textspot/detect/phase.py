@@ -118,5 +118,5 @@ class PhaseRegions(PhaseMaps):
 
 
 class PhaseDetector(RegionDetector):
-    proposer = PhaseRegions(feature_set=CONTRASTS, floor=1.4, min_salience=70)
+    proposer = PhaseRegions(feature_set=CONTRASTS, floor=1.4, min_salience=73)
     earlier_proposers = (PhaseRegions(),)

@@ -123,7 +123,7 @@ def test_events_reach_an_own_server_from_the_driver_and_the_workers(cluster, pre
         "read signs",
         "batch signs --out out.jsonl --workers 1",
         pytest.param(
-            "train --detector none --reader net --scenes 2 --quick --out model --workers 1",
+            "train --detector none --reader net --scenes 2 --steps 2 --quick --out model --workers 1",
             marks=pytest.mark.needs("torch", "onnx"),
         ),
     ],

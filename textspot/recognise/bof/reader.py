@@ -52,7 +52,8 @@ class BofReader:
         best = [Attempt.at(word.polygon, cut_strip(image, word.polygon, word.glyphs)) for word in words]
         self._read(best, _staged)
         self._relight(image, words, best)
-        words, best = self._completed(image, list(words), best)
+        for relit in ("lifted", "divided"):
+            words, best = self._completed(image, list(words), best, relit)
         # Without glyphs, which colour is the ink was a guess.
         guessed = [
             index
@@ -79,7 +80,7 @@ class BofReader:
             chosen = [index for index in chosen if best[index].fit < _SURE]
 
     def _completed(
-        self, image: np.ndarray, words: list[LocatedWord], best: list[Attempt]
+        self, image: np.ndarray, words: list[LocatedWord], best: list[Attempt], relit: Relighting
     ) -> tuple[list[LocatedWord], list[Attempt]]:
         """A detector loses the letter that a shadow's edge crosses, so that a word ends there or is split."""
         wide = [replace(word, polygon=_lengthened(word.polygon)) for word in words]
@@ -89,7 +90,7 @@ class BofReader:
             if word.glyphs and best[index].fit > _UNREADABLE and has_shadow_at_an_end(image, word.polygon)
         ]
         joined: set[int] = set()
-        for index, attempt in self._retry(image, wide, chosen, relit="lifted").items():
+        for index, attempt in self._retry(image, wide, chosen, relit=relit).items():
             if index in joined or (box := attempt.run_through(words[index].polygon)) is None:
                 continue
             parts = [
@@ -98,7 +99,7 @@ class BofReader:
                 if other == index or (other not in joined and _shares_a_line(box, word.polygon))
             ]
             whole = _joined(box, words[index].score, [words[part] for part in parts])
-            again = list(self._retry(image, [whole], [0], relit="lifted").values())
+            again = list(self._retry(image, [whole], [0], relit=relit).values())
             self._relight(image, [whole], again)
             is_longer = len(again[0].path) > len(best[index].path)
             if is_longer and again[0].fit > best[index].fit - _COMPLETING_MARGIN:

@@ -22,7 +22,7 @@ _MAX_ENLARGEMENT = 6
 # Other views of doubtful text: its top and bottom in heights of the line, and whether as a negative.
 _TEST_TIME_AUGMENTATIONS = ((-0.1, 1.02, True), (-0.02, 1.1, False), (0.05, 0.95, True))
 # Columns each side of a doubtful character that those views vote on, and that they see.
-_VOTED, _SEEN = 6, 14
+_VOTED, _SEEN = 12, 24
 # A line less certain than this is clutter or upside down, and other views do not save it.
 _HOPELESS = 0.5
 
