@@ -24,14 +24,16 @@ def refined(rgb: np.ndarray, rough: np.ndarray, word: np.ndarray, height: float)
     colours = 2 * colours - cv2.GaussianBlur(colours, (0, 0), 1)
     surroundings = (distance > 1.9) & (distance < 3 + half_stroke)
     ink, background = (_local_mean(colours, known, 2 * height) for known in (ridge, surroundings))
-    contrast = _dot(ink - background, ink - background)
+    to_ink = ink - background
+    contrast = _dot(to_ink, to_ink)
     if contrast[ridge].mean() < _MIN_CONTRAST**2:
         return rough
-    is_inky = _dot(colours - background, ink - background) > contrast / 2
+    is_inky = _dot(colours - background, to_ink) > contrast / 2
 
     count, pieces = cv2.connectedComponents(is_inky.view(np.uint8))
     is_text = np.zeros(count, bool)
-    is_text[pieces[rough | (_dot(colours - ink, colours - ink) < _SAME_INK**2 * contrast)]] = True
+    from_ink = colours - ink
+    is_text[pieces[rough | (_dot(from_ink, from_ink) < _SAME_INK**2 * contrast)]] = True
     is_text[pieces[~word]] = False
     found = is_inky & (is_text[pieces] | (distance <= max(1.5, 0.6 * half_stroke)))
 

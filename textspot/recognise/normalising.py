@@ -9,6 +9,7 @@ import numpy as np
 
 from textspot import geometry
 from textspot.recognise import relighting
+from textspot.recognise.relighting import WIDEST_STROKE
 from textspot.scene import Glyph
 
 # A word's box is this many pixels tall in its strip, with a margin of its surroundings all round.
@@ -16,8 +17,6 @@ TEXT_HEIGHT = 32
 MARGIN = 8
 _MAX_WIDTH = 200 * TEXT_HEIGHT
 _SHEARS = np.arange(-6, 9) / 16
-# Wider than any stroke, so that closing with it leaves the background and its shadows.
-_WIDEST_STROKE = np.ones((21, 21), np.uint8)
 _NEIGHBOURHOOD = np.ones((1, 25), np.uint8)
 # No letter has less than this share of its word's strongest contrast.
 _FAINTEST = 0.3
@@ -158,14 +157,14 @@ def _blank_outside(grey: np.ndarray, picture: np.ndarray) -> None:
     """Past the picture's edge there is only background, however the letters that touch it would go on."""
     seen = np.zeros(grey.shape, np.uint8)
     cv2.fillConvexPoly(seen, np.rint(16 * (picture - 0.5)).clip(-1e8, 1e8).astype(np.int32), 1, shift=4)
-    background = cv2.blur(cv2.dilate(grey, _WIDEST_STROKE), (9, 9))
+    background = cv2.blur(cv2.dilate(grey, WIDEST_STROKE), (9, 9))
     inside = grey[MARGIN:-MARGIN, MARGIN:-MARGIN]
     # The brightest pixel near by is a little brighter than the background.
     np.maximum(grey, background - 0.6 * inside.std(), out=grey, where=seen == 0)
 
 
 def _ink(grey: np.ndarray) -> np.ndarray:
-    depth = cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, _WIDEST_STROKE, borderType=cv2.BORDER_REPLICATE)
+    depth = cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, WIDEST_STROKE, borderType=cv2.BORDER_REPLICATE)
     inside = (slice(MARGIN, -MARGIN),) * 2
     # Glare and shade change the contrast along a word, so each column is measured against its neighbours.
     deepest = depth[MARGIN + 3 : -MARGIN - 3].max(0, keepdims=True)

@@ -8,7 +8,8 @@ from textspot import geometry
 _SURROUND = np.ones((15, 15), np.uint8)
 # Wider than most strokes of a word that is 32 pixels tall, and narrower than most shadows.
 _STROKE = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (15, 15))
-_WIDEST_STROKE = np.ones((21, 21), np.uint8)
+# Wider than any stroke, so that closing with it leaves the background and its shadows.
+WIDEST_STROKE = np.ones((21, 21), np.uint8)
 _EDGE = np.ones((5, 5), np.uint8)
 # As natural logarithms: the least range of light that is uneven along a word, and a shadow at its end.
 _UNEVEN, _STEP_AT_END = 0.7, 0.8
@@ -47,7 +48,7 @@ def has_shadow_at_an_end(image: np.ndarray, word: np.ndarray) -> bool:
 
 def _ranges(intensity: np.ndarray) -> list[float]:
     """Closing and opening each leave the level of the ink or of the background. How much do they vary?"""
-    levels = (cv2.morphologyEx(intensity, way, _WIDEST_STROKE) for way in (cv2.MORPH_CLOSE, cv2.MORPH_OPEN))
+    levels = (cv2.morphologyEx(intensity, way, WIDEST_STROKE) for way in (cv2.MORPH_CLOSE, cv2.MORPH_OPEN))
     return [np.ptp(np.percentile(level[::2, ::2], (2, 98))) for level in levels]
 
 

@@ -51,7 +51,7 @@ class Attempt:
     @property
     def fit(self) -> float:
         """The confidence, less for empty stretches: half of a word, lost in shadow, leaves the rest sure."""
-        boxes, end = self._boxes(), self.slices.strip.ink.shape[1] - MARGIN
+        boxes, end = self.boxes, self.slices.strip.ink.shape[1] - MARGIN
         gaps = np.append(boxes[:, 0], end) - np.append(MARGIN, boxes[:, 2])
         lost = gaps[gaps > _WIDEST_GAP].sum() / (end - MARGIN)
         return self.confidence * max(1 - lost, 0) ** 0.5
@@ -63,7 +63,7 @@ class Attempt:
 
     def run_through(self, part: np.ndarray) -> np.ndarray | None:
         """The box of the closely set characters that go on from those in `part`, if there are any."""
-        boxes = self._boxes()
+        boxes = self.boxes
         corners = self.slices.strip.from_image(part)
         start, end = corners[[0, 3], 0].mean(), corners[[1, 2], 0].mean()
         middles = boxes[:, [0, 2]].mean(1)
@@ -86,7 +86,9 @@ class Attempt:
         left, right = min(boxes[first, 0] - 1, start), max(boxes[last, 2] + 1, end)
         return geometry.portion(part, (left - start) / (end - start), (right - start) / (end - start))
 
-    def _boxes(self) -> np.ndarray:
+    @property
+    def boxes(self) -> np.ndarray:
+        """Those of the characters read, in the strip."""
         return self.slices.boxes_of([window for window, _ in self.path])
 
     def doubtful_windows(self) -> list[Window]:

@@ -217,8 +217,7 @@ def _word(located: LocatedWord, attempt: Attempt) -> Word | None:
     glyphs = located.glyphs if attempt.polygon is located.polygon else located.glyphs[::-1]
     if (confidence < _UNREADABLE and located.score < 1) or not attempt.slices.strip.ink.any():
         return Word(text="", polygon=polygon, score=located.score, glyphs=glyphs)
-    boxes = attempt.slices.boxes_of([window for window, _ in attempt.path])
-    quads = attempt.slices.strip.in_image(boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]])
+    quads = attempt.slices.strip.in_image(attempt.boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]])
     chars = tuple(
         _char(attempt.judged[window], char, quad)
         for (window, char), quad in zip(attempt.path, quads, strict=True)
